@@ -1,0 +1,90 @@
+"""How good is a classifier? Exact counts at memory speed, and everything that follows from them."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+from fourfold.counting.matrices import accuracy, balanced_accuracy, binary, confusion
+from fourfold.errors import InputError
+from fourfold.kernels.threads import set_threads
+from fourfold.results.counts import Counts
+from fourfold.results.matrix import ConfusionMatrix
+
+if TYPE_CHECKING:
+    from fourfold import plot
+    from fourfold.counting.accumulator import Accumulator
+    from fourfold.counting.class_scores import class_scores
+    from fourfold.counting.comparing import compare, compare_many, compare_scores
+    from fourfold.counting.multilabel import multilabel
+    from fourfold.counting.scoring import scores
+    from fourfold.reporting import Report, report
+    from fourfold.results.class_scores import ClassScores
+    from fourfold.results.comparison import Comparison
+    from fourfold.results.groups import Groups
+    from fourfold.results.multilabel import Multilabel
+    from fourfold.results.saving import load, save
+    from fourfold.results.scores import Scores
+    from fourfold.stats.interval import Interval
+
+__version__ = "0.1.0"
+__all__ = [
+    "Accumulator",
+    "ClassScores",
+    "Comparison",
+    "ConfusionMatrix",
+    "Counts",
+    "Groups",
+    "InputError",
+    "Interval",
+    "Multilabel",
+    "Report",
+    "Scores",
+    "accuracy",
+    "balanced_accuracy",
+    "binary",
+    "class_scores",
+    "compare",
+    "compare_many",
+    "compare_scores",
+    "confusion",
+    "load",
+    "multilabel",
+    "plot",
+    "report",
+    "save",
+    "scores",
+    "set_threads",
+]
+
+# Imported on first use, so that `import fourfold` costs little more than NumPy does.
+_LATER = {
+    "counting.accumulator": ("Accumulator",),
+    "counting.class_scores": ("class_scores",),
+    "counting.comparing": ("compare", "compare_many", "compare_scores"),
+    "counting.multilabel": ("multilabel",),
+    "counting.scoring": ("scores",),
+    "reporting": ("Report", "report"),
+    "results.class_scores": ("ClassScores",),
+    "results.comparison": ("Comparison",),
+    "results.groups": ("Groups",),
+    "results.multilabel": ("Multilabel",),
+    "results.saving": ("load", "save"),
+    "results.scores": ("Scores",),
+    "stats.interval": ("Interval",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in ("plot", "sklearn"):
+            return importlib.import_module(f"fourfold.{name}")
+        for module, names in _LATER.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"fourfold.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'fourfold' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,11 @@
+"""Names for the types that every layer passes around."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+# Hashable in fact, but callers know their own labels' type and should not have to cast them.
+Label: TypeAlias = Any
+# Columns by name, as pandas.DataFrame and polars.DataFrame take them.
+Table: TypeAlias = dict[str, Any]

@@ -1,0 +1,1 @@
+"""The public counting functions, and the rules on labels that they share."""

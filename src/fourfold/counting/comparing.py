@@ -1,0 +1,110 @@
+"""Comparing models on the same rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+
+from fourfold import labels as label_rules
+from fourfold.aliases import Label
+from fourfold.counting.matrices import labelled_rows, positive_of, results_of
+from fourfold.counting.options import Options
+from fourfold.counting.scoring import cell_arrays, grouped, scored_rows, scores_maker
+from fourfold.errors import InputError, shown
+from fourfold.metrics.metric import MetricLike, find
+from fourfold.metrics.summaries import AVERAGES
+from fourfold.results.base import NATURAL, Average, Origin
+from fourfold.results.comparison import Comparison, LabelComparison, Ranking
+from fourfold.results.score_comparison import ScoreComparison
+from fourfold.stats.distributions import check_level
+
+
+def _names(a: Any, b: Any) -> tuple[str, str]:
+    return (a, b) if isinstance(a, str) and isinstance(b, str) and a != b else ("a", "b")
+
+
+def compare(
+    actual: Any,
+    a: Any,
+    b: Any,
+    metric: MetricLike = "accuracy",
+    *,
+    average: Average = NATURAL,
+    positive: Label = None,
+    level: float = 0.95,
+    beta: float | None = None,
+    by: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """Model b's metric less model a's, with its interval, p-value and verdict. Takes the keywords of `confusion`.
+
+    A class metric, such as recall, is that of `positive`, or of 1 among labels 0 and 1, or else a macro average.
+    """
+    check_level(level)
+    found = find(metric, beta)
+    if average is None:
+        average = NATURAL
+    if average is not NATURAL and (average not in AVERAGES or positive is not None):
+        raise InputError(f"Compare one class with positive=, or a 'macro', 'micro' or 'weighted' average; got {shown(average)}.")
+    labelled, groups = labelled_rows({"actual": actual, "a": a, "b": b}, by, options)
+    if positive is not None:
+        positive = positive_of(labelled, positive, options)
+    elif average is NATURAL and not found.whole and (positive := label_rules.default_positive(labelled.labels)) is None:
+        average = "macro"
+    names = _names(a, b)
+    return results_of(labelled, groups, 3, lambda *parts: LabelComparison(*parts, found, average, positive, names, level))
+
+
+def compare_many(actual: Any, models: Mapping[str, Any] | Iterable[str], metric: MetricLike = "accuracy", **options: Any) -> Ranking:
+    """Each model against the best, corrected for the number of pairs. Takes the keywords of `compare`.
+
+    models: {name: predictions}, or with `data=` the names of the columns.
+    """
+    columns = dict(models) if isinstance(models, Mapping) else models
+    if not isinstance(columns, dict):
+        names = list(columns)
+        columns = {name: name for name in names} if all(isinstance(name, str) for name in names) else {}
+    if len(columns) < 2 or options.get("by") is not None:
+        raise InputError("compare_many takes two or more models, as {name: predictions} or as column names, and no by=.")
+    actual, *given = (list(column) if hasattr(column, "__next__") else column for column in (actual, *columns.values()))
+    columns = dict(zip(columns, given))
+
+    def against(best: str, name: str) -> Comparison:
+        comparison: Comparison = compare(actual, columns[best], columns[name], metric, **options)
+        comparison.names, comparison._comparisons = (best, name), math.comb(len(columns), 2)
+        return comparison
+
+    first, *others = columns
+    comparisons = {name: against(first, name) for name in others}
+    if len({(each.total, each.skipped, each.metric) for each in comparisons.values()}) > 1:  # type: ignore[attr-defined]
+        raise InputError(
+            "The models differ in their missing rows or their labels, so they cannot be ranked on the same terms. "
+            "Pass missing='keep', and name positive= or average=."
+        )
+    values = {first: comparisons[others[0]].value_a} | {name: each.value_b for name, each in comparisons.items()}
+    sign = 1 if comparisons[others[0]]._higher_is_better is False else -1
+    order = sorted(values, key=lambda name: (math.isnan(values[name]), sign * values[name]))
+    best = order[0]
+    ranked = {name: comparisons[name] if best == first else against(best, name) for name in order[1:]}
+    return Ranking(best, {name: values[name] for name in order}, ranked)
+
+
+def compare_scores(
+    actual: Any, a: Any, b: Any, *, positive: Label = None, level: float = 0.95, by: Any = None, **options: Unpack[Options]
+) -> Any:
+    """Model b's ROC AUC less model a's, by DeLong's paired test. Takes the keywords of `confusion`."""
+    check_level(level)
+    labelled, groups = scored_rows(actual, {"a": a, "b": b}, by, options)
+    positive = positive_of(labelled, positive, options)
+    make_scores = scores_maker(labelled, positive, None)
+    is_positive = np.array([value == positive for value in labelled.reading.tally.values[0]], bool)
+
+    def make(which: Any, origin: Origin) -> ScoreComparison:
+        codes, columns, amounts, norms = cell_arrays(labelled.reading, which)
+        models = make_scores(which, origin, 0), make_scores(which, origin, 1)
+        return ScoreComparison(models, is_positive.take(codes), columns, amounts, norms, _names(a, b), level)
+
+    return grouped(labelled, groups, make)

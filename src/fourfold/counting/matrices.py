@@ -1,0 +1,133 @@
+"""Counting predicted labels against actual ones."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack, overload
+
+from fourfold import labels as label_rules
+from fourfold import sources
+from fourfold.aliases import Label
+from fourfold.counting import rules
+from fourfold.counting.options import Options, request_for
+from fourfold.counting.rules import Labelled
+from fourfold.kernels.tally import recode
+from fourfold.results.base import Origin
+from fourfold.results.cells import Cells
+from fourfold.results.counts import Counts
+from fourfold.results.matrix import ConfusionMatrix
+
+if TYPE_CHECKING:
+    from fourfold.results.groups import Groups
+
+
+def labelled_rows(given: dict[str, Any], by: Any, options: Options) -> tuple[Labelled, int]:
+    request = request_for(given, by, options)
+    reading = sources.read(request, options.get("data"))
+    return rules.apply(request, reading, options.get("missing", "error")), request.by
+
+
+def cells_of(labelled: Labelled, columns: int) -> tuple[Cells, bool]:
+    """The cells by position among the labels, and whether each is certainly listed once."""
+    tally, labels = labelled.reading.tally, labelled.labels
+    codes, distinct = tally.codes[:columns], True
+    positions = None
+    for column, values in enumerate(tally.values[:columns]):
+        if tuple(values) != labels:
+            positions = positions or dict(zip(labels, range(len(labels))))
+            codes[column] = recode(codes[column], list(map(positions.__getitem__, values)))
+            distinct = distinct and len(set(values)) == len(values)
+        elif codes[column].itemsize != 4:
+            codes[column] = codes[column].astype("i4")
+    if tally.weights is None:
+        return Cells(codes, tally.rows), distinct  # type: ignore[arg-type]
+    return Cells(codes, tally.weights, tally.norms), distinct
+
+
+def settled(cells: Cells, distinct: bool) -> Cells:
+    """With each cell listed once, and none that weighs nothing."""
+    if cells.norms is not None and not cells.amounts.all():
+        cells = cells.take(cells.amounts > 0)
+    return cells if distinct else cells.by(*cells.codes)
+
+
+def results_of(labelled: Labelled, by: int, columns: int, make: Any) -> Any:
+    """`make(labels, cells, ordered, origin)` of all the rows, or of each group."""
+    cells, distinct = cells_of(labelled, columns)
+    if not by:
+        return make(labelled.labels, settled(cells, distinct), labelled.ordered, labelled.origin)
+    from fourfold.counting.grouping import groups
+
+    distinct = distinct and all(len(set(map(label_rules.plain_key, values))) == len(values) for values in labelled.reading.tally.values[-by:])
+
+    def build(which: Any, origin: Origin) -> Any:
+        own = settled(cells, False) if which is None else settled(cells.take(which), distinct)
+        return make(labelled.labels, own, labelled.ordered, origin)
+
+    labelled.reading.locate = None
+    return groups(labelled, by, build)
+
+
+def positive_of(labelled: Labelled, positive: Label, options: Options) -> Label:
+    spell = labelled.reading.spell or label_rules.plain
+    wanted = None if positive is None else spell(positive)
+    return label_rules.choose_positive(wanted, labelled.labels, options.get("labels") is not None)
+
+
+@overload
+def confusion(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> ConfusionMatrix: ...
+@overload
+def confusion(actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]) -> Groups[ConfusionMatrix]: ...
+def confusion(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
+    """The confusion matrix of two columns: rows are actual labels, columns predicted ones.
+
+    data: a frame, or the path of a file, files or a folder. Columns are then given by name.
+    by: one or more columns to group by. The result is then a mapping of groups, with `.overall`.
+    labels: the labels, in order. Any other is refused.
+    weights: a weight for each row. counts: how many rows each row stands for.
+    ignore: one or more actual labels whose rows are left out.
+    missing: "error", "drop" to leave out rows with a missing label, or "keep" to count such a prediction as wrong.
+    flatten: count arrays of any one shape, such as segmentation masks.
+    case, encoding, sheet: how to read a file.
+    """
+    labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
+    return results_of(labelled, groups, 2, ConfusionMatrix)
+
+
+@overload
+def binary(
+    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: None = None, **options: Unpack[Options]
+) -> Counts: ...
+@overload
+def binary(
+    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any, **options: Unpack[Options]
+) -> Groups[Counts]: ...
+def binary(
+    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any = None, **options: Unpack[Options]
+) -> Any:
+    """The four counts of `positive` against every other label. Takes the keywords of `confusion`.
+
+    `positive` may be left out only when the labels are within {0, 1} or {-1, 1}.
+    """
+    labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
+    chosen = positive_of(labelled, positive, options)
+    return results_of(labelled, groups, 2, lambda *parts: ConfusionMatrix(*parts)._binary(chosen))
+
+
+@overload
+def accuracy(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> float: ...
+@overload
+def accuracy(actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]) -> dict[Label, float]: ...
+def accuracy(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
+    """The share of rows predicted right; with `by`, {group: share}. Takes the keywords of `confusion`."""
+    return confusion(actual, predicted, by=by, **options).metric("accuracy")
+
+
+@overload
+def balanced_accuracy(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> float: ...
+@overload
+def balanced_accuracy(
+    actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
+) -> dict[Label, float]: ...
+def balanced_accuracy(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
+    """The mean recall of the classes that occur; with `by`, {group: value}. Takes the keywords of `confusion`."""
+    return confusion(actual, predicted, by=by, **options).metric("balanced_accuracy")

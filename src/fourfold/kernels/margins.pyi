@@ -1,0 +1,8 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def four_counts(
+    actual: NDArray[Any], predicted: NDArray[Any], counts: NDArray[Any], classes: int
+) -> NDArray[Any]: ...
+def spread_to_cells(actual: NDArray[Any], predicted: NDArray[Any], parts: NDArray[Any]) -> NDArray[Any]: ...

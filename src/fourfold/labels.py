@@ -1,0 +1,193 @@
+"""How labels compare, sort and join. Counting and merging both follow these rules."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from enum import Enum
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fourfold.aliases import Label
+from fourfold.errors import InputError, listed, shown
+
+MOST_LABELS = 1_000_000
+NOT_ONE_VALUE = (
+    "A label is one value, such as a number or a string, but a row holds {}. "
+    "For class scores or one-hot rows take the argmax; for several labels a row use multilabel()."
+)
+# What people and programs write in a cell for "no value".
+MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n"})
+
+
+def family(label: Label) -> str:
+    """Labels of different families never match, so mixing them is a mistake."""
+    if isinstance(label, str):
+        return "text"
+    if isinstance(label, Number):
+        return "numbers"
+    return f"{type(label).__name__} values"
+
+
+def check_one_family(sides: dict[str, Collection[Label]], way_out: str) -> None:
+    examples: dict[str, tuple[str, Label]] = {}
+    for side, labels in sides.items():
+        for label in {type(label): label for label in labels if label is not None}.values():
+            examples.setdefault(family(label), (side, label))
+    if len(examples) > 1:
+        first, second = (f"{side} has {kind}, such as {shown(label)}" for kind, (side, label) in list(examples.items())[:2])
+        raise InputError(f"{first}, and {second}. These can never match. {way_out}")
+
+
+def ascending(labels: Iterable[Label]) -> list[Label]:
+    """Sorted, with None last. Plain enums go in the order of their definition."""
+    given = list(labels)
+    try:
+        return sorted(given)
+    except TypeError:
+        try:
+            return sorted(given, key=_sort_key)
+        except TypeError:
+            return sorted(given, key=repr)
+
+
+def _sort_key(label: Label) -> tuple[Any, ...]:
+    if isinstance(label, tuple):
+        return (False, "tuple", [_sort_key(part) for part in label])
+    if isinstance(label, Enum) and not isinstance(label, (str, Number)):
+        return (False, family(label), type(label)._member_names_.index(label.name))
+    return (label is None, family(label), 0 if label is None else label)
+
+
+def union(groups: Iterable[Iterable[Label]]) -> list[Label]:
+    """Each label once, in order of first sight. True stays True only while every number is a boolean."""
+    labels = [label for group in groups for label in group]
+    kinds = set(map(type, labels))
+    if bool in kinds and int in kinds:
+        labels = [int(label) if type(label) is bool else label for label in labels]
+    return list(dict.fromkeys(labels))
+
+
+def merged(parts: Sequence[tuple[Sequence[Label], bool]]) -> tuple[tuple[Label, ...], bool]:
+    """The labels of a sum, from each part's labels and whether their order was chosen by the user."""
+    labels = union(labels for labels, _ in sorted(parts, key=lambda part: (not part[1], -len(part[0]))))
+    if len(labels) > MOST_LABELS:
+        raise InputError(f"Together these have over {MOST_LABELS:,} labels, so they are probably ids, not classes.")
+    if any(len(part) < len(labels) - (None in labels) for part, _ in parts):
+        sides = {f"part {number}": part for number, (part, _) in enumerate(parts, 1)}
+        if not any(ordered and len(part) == len(labels) for part, ordered in parts):
+            check_one_family(sides, "Count the parts with labels of one type.")
+    chosen = {label for part, ordered in parts if ordered for label in part}
+    if chosen.issuperset(label for label in labels if label is not None) and chosen:
+        return tuple(sorted(labels, key=lambda label: label is None)), True
+    return tuple(ascending(labels)), False
+
+
+def bare(label: Label) -> str:
+    """A label without what a slip of spelling changes: case, padding, separators and type."""
+    text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+    if isinstance(label, Enum):
+        text = label.name
+    return re.sub(r"(?<=\S)[\s_-]+(?=[^\d\s])|\s+", "", text.casefold())
+
+
+def near(label: Label, labels: Collection[Label]) -> list[Label]:
+    """The labels that this one may be a misspelling of."""
+    wanted = bare(label)
+    if same := [other for other in labels if bare(other) == wanted]:
+        return same
+    if not isinstance(label, str) or len(labels) > 20_000:
+        return []
+    import difflib
+
+    # "class 1" and "class 2" are two classes, and so are "fraud" and "not fraud".
+    digits = re.findall(r"\d+", wanted)
+    spelled = {bare(other): other for other in labels if isinstance(other, str)}
+    return [
+        spelled[text]
+        for text in difflib.get_close_matches(wanted, spelled, cutoff=0.75)
+        if re.findall(r"\d+", text) == digits and abs(len(text) - len(wanted)) < 2
+    ]
+
+
+def unknown(label: Label, labels: Collection[Label], what: str = "label") -> str:
+    close = near(label, labels)
+    advice = f"Did you mean {shown(close[0])}?" if close else f"The {what}s are {listed(labels, 10)}."
+    return f"There is no {what} {shown(label)}. {advice}"
+
+
+def default_positive(labels: Collection[Label]) -> Label | None:
+    """1, if the labels are within {0, 1} or {-1, 1}."""
+    present = set(labels) - {None}
+    if present <= {0, 1} or present <= {-1, 1}:
+        return True if present and all(type(label) is bool for label in present) else 1
+    return None
+
+
+def choose_positive(positive: Label | None, labels: Sequence[Label], declared: bool) -> Label:
+    """The positive label, as the labels spell it."""
+    if positive is None:
+        if (positive := default_positive(labels)) is None:
+            raise InputError(
+                f"Which of the labels {listed(labels)} is the positive one? Name it with positive= (--positive)."
+            )
+        return positive
+    if positive in labels:
+        return labels[labels.index(positive)]
+    others = [label for label in labels if label is not None]
+    if declared or len(others) > 1 or near(positive, others) or any(family(label) != family(positive) for label in others):
+        raise InputError(
+            f"The positive label does not occur. {unknown(positive, others)} "
+            "If these rows really have no positive, list it in labels=."
+        )
+    return positive
+
+
+def plain(value: Any) -> Label:
+    """A value as a label: None if it is missing, an int if it is a whole number, and never a NumPy scalar."""
+    kind = type(value)
+    if kind is str or kind is int or kind is bool or value is None or isinstance(value, Enum):
+        return value
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else None if value != value else float(value)
+    if kind.__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return None
+    if isinstance(value, np.datetime64) and value.dtype == "M8[ns]" and value == value.astype("M8[us]"):
+        value = value.astype("M8[us]")
+    if getattr(value, "shape", None) in ((), (1,)) and type(item := value.item()) is not kind:
+        return plain(item)
+    if hasattr(value, "as_py"):
+        return plain(value.as_py())
+    if isinstance(value, Number):
+        try:
+            return None if value != value else int(value) if value == int(value) else value  # type: ignore[call-overload]
+        except (TypeError, ArithmeticError):
+            return value
+    if hasattr(value, "__len__") and not isinstance(value, (str, bytes)):
+        raise InputError(NOT_ONE_VALUE.format(shown(value)))
+    return value
+
+
+def plain_key(value: Any) -> Label:
+    """A value as the key of a group, which may be a tuple."""
+    return tuple(map(plain_key, value)) if isinstance(value, tuple) else plain(value)
+
+
+def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
+    if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
+        raise InputError(f"labels= is a list of labels, such as ['ham', 'spam']; got {shown(labels)}.")
+    given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    if not set(map(type, given)) <= {int, str}:
+        given = [plain(label) for label in given]
+    if isinstance(labels, (set, frozenset)):
+        given = ascending(given)
+    distinct = set(given)
+    if not given or None in distinct:
+        raise InputError("labels= must name at least one label, and no missing value. For missing labels see missing=.")
+    if len(distinct) < len(given):
+        twice = next(label for label, count in Counter(given).items() if count > 1)
+        raise InputError(f"labels= lists {shown(twice)} twice. List each label once.")
+    return tuple(given)

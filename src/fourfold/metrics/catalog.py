@@ -1,0 +1,334 @@
+"""Every built-in metric, declared once.
+
+A declaration is also a property of the results that inherit from its class, a name for `.metric()`,
+`.interval()` and `--require`, and a row of `fourfold metrics` and of the manual.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fourfold.metrics.metric import Metric, share
+
+_NO_ROWS = "there are no rows"
+_NO_POSITIVES = "no row is actually positive"
+_NO_NEGATIVES = "no row is actually negative"
+_NONE_FLAGGED = "no row is predicted positive"
+_ALL_FLAGGED = "no row is predicted negative"
+_ALL_NEGATIVE = "no row is positive, in truth or by prediction"
+_ONE_ACTUAL = "only one class actually occurs"
+_ONE_CLASS = "truth and predictions are all one class"
+
+
+def _recalls(tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
+    occurs = tp + fn > 0
+    return tp / (tp + fn + ~occurs), occurs * 1.0
+
+
+def _correlation(covariance: Any, actual_spread: Any, predicted_spread: Any) -> Any:
+    # In this order a perfect model gives exactly 1, and no product of four counts is formed.
+    return covariance / actual_spread * np.sqrt(actual_spread / predicted_spread)
+
+
+def _disagreements(tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
+    """Rows, errors, the chance disagreement of the two columns pooled, and whether the class has any row."""
+    inside, outside = 2 * tp + fp + fn, 2 * tn + fp + fn
+    return tp + fn, fn, inside * outside / 4, (inside > 0) * 1.0
+
+
+def _gwet(rows: Any, errors: Any, pooled: Any, classes: Any) -> Any:
+    return 1 - errors / rows / (1 - pooled / rows / rows / np.maximum(classes - 1, 1))
+
+
+def _f_beta(tp: Any, fp: Any, fn: Any, tn: Any, beta: float) -> Any:
+    if beta > 1e100:
+        return share(tp, fn)
+    hits = (1 + beta * beta) * tp
+    return hits / (hits + beta * beta * fn + fp)
+
+
+class MatrixMetrics:
+    """The metrics that judge a whole matrix, of two classes or of many."""
+
+    __slots__ = ()
+
+    accuracy = Metric(
+        terms=lambda tp, fp, fn, tn: (tp, fn),
+        whole=True,
+        binomial=True,
+        formula="(TP + TN) / total",
+        meaning="The share of rows predicted right.",
+        undefined=_NO_ROWS,
+        aliases=("acc",),
+    )
+    error_rate = Metric(
+        terms=lambda tp, fp, fn, tn: (fn, tp),
+        whole=True,
+        binomial=True,
+        higher_is_better=False,
+        formula="(FP + FN) / total",
+        meaning="The share of rows predicted wrong.",
+        undefined=_NO_ROWS,
+        aliases=("error", "misclassification_rate"),
+    )
+    balanced_accuracy = Metric(
+        terms=_recalls,
+        combine=lambda recalls, classes: recalls / classes,
+        whole=True,
+        formula="mean recall of the classes that occur",
+        meaning="Accuracy as if every class were equally common.",
+        undefined=_NO_ROWS,
+        aliases=("bacc",),
+    )
+    adjusted_balanced_accuracy = Metric(
+        terms=_recalls,
+        combine=lambda recalls, classes: np.where(classes > 1, (recalls - 1) / (classes - 1), np.nan),
+        whole=True,
+        low=-1,
+        chance_corrected=True,
+        formula="(balanced accuracy - 1/K) / (1 - 1/K)",
+        meaning="Balanced accuracy over K classes, rescaled so that guessing scores 0.",
+        undefined=_ONE_ACTUAL,
+        aliases=("balanced_accuracy_adjusted",),
+    )
+    mcc = Metric(
+        terms=lambda tp, fp, fn, tn: (tp * tn - fp * fn, (tp + fn) * (fp + tn), (tp + fp) * (fn + tn)),
+        combine=_correlation,
+        whole=True,
+        low=-1,
+        chance_corrected=True,
+        formula="(TP*TN - FP*FN) / sqrt((TP+FP)(TP+FN)(TN+FP)(TN+FN))",
+        meaning="The correlation of predictions with the truth; guessing scores 0.",
+        undefined="the truth, or the predictions, are all one class",
+        aliases=("matthews_corrcoef", "matthews", "phi"),
+    )
+    kappa = Metric(
+        terms=lambda tp, fp, fn, tn: (tp * tn - fp * fn, (tp + fn) * (fn + tn)),
+        combine=lambda excess, possible: excess / possible,
+        whole=True,
+        low=-1,
+        chance_corrected=True,
+        formula="(accuracy - chance) / (1 - chance)",
+        meaning="Cohen's agreement beyond the chance that each column's own class shares give.",
+        undefined=_ONE_CLASS,
+        aliases=("cohen_kappa", "cohens_kappa"),
+    )
+    linear_kappa = replace(
+        kappa,
+        distance_power=1,
+        formula="1 - mean distance / mean distance by chance",
+        meaning="Kappa for ordered classes: an error costs its distance.",
+        aliases=("kappa_linear", "linear_weighted_kappa"),
+    )
+    quadratic_kappa = replace(
+        kappa,
+        distance_power=2,
+        formula="1 - mean squared distance / the same by chance",
+        meaning="Kappa for ordered classes: an error costs its distance squared.",
+        aliases=("kappa_quadratic", "quadratic_weighted_kappa", "qwk"),
+    )
+    scott_pi = Metric(
+        terms=_disagreements,
+        combine=lambda rows, errors, pooled, classes: 1 - errors * rows / pooled,
+        whole=True,
+        low=-1,
+        chance_corrected=True,
+        formula="(accuracy - chance) / (1 - chance), chance = sum of q^2",
+        meaning="Agreement beyond chance, from the class shares q of both columns pooled.",
+        undefined=_ONE_CLASS,
+        aliases=("scotts_pi", "pi"),
+    )
+    gwet_ac1 = Metric(
+        terms=_disagreements,
+        combine=_gwet,
+        whole=True,
+        low=-1,
+        chance_corrected=True,
+        formula="(accuracy - chance) / (1 - chance), chance = sum of q(1-q) / (K-1)",
+        meaning="Agreement beyond chance that stays steady when one class dominates.",
+        undefined=_NO_ROWS,
+        aliases=("gwets_ac1", "ac1"),
+    )
+
+
+class ClassMetrics(MatrixMetrics):
+    """The metrics of one class against the rest."""
+
+    __slots__ = ()
+
+    precision = Metric(
+        terms=lambda tp, fp, fn, tn: (tp, fp),
+        binomial=True,
+        formula="TP / (TP + FP)",
+        meaning="Of the rows predicted positive, the share that are.",
+        undefined=_NONE_FLAGGED,
+        aliases=("ppv", "positive_predictive_value"),
+    )
+    recall = Metric(
+        terms=lambda tp, fp, fn, tn: (tp, fn),
+        binomial=True,
+        formula="TP / (TP + FN)",
+        meaning="Of the positives, the share found.",
+        undefined=_NO_POSITIVES,
+        aliases=("sensitivity", "tpr", "true_positive_rate", "hit_rate"),
+    )
+    specificity = Metric(
+        terms=lambda tp, fp, fn, tn: (tn, fp),
+        binomial=True,
+        formula="TN / (TN + FP)",
+        meaning="Of the negatives, the share left alone.",
+        undefined=_NO_NEGATIVES,
+        aliases=("tnr", "true_negative_rate", "selectivity"),
+    )
+    negative_predictive_value = Metric(
+        terms=lambda tp, fp, fn, tn: (tn, fn),
+        binomial=True,
+        formula="TN / (TN + FN)",
+        meaning="Of the rows predicted negative, the share that are.",
+        undefined=_ALL_FLAGGED,
+        aliases=("npv",),
+    )
+    false_positive_rate = Metric(
+        terms=lambda tp, fp, fn, tn: (fp, tn),
+        binomial=True,
+        higher_is_better=False,
+        formula="FP / (FP + TN)",
+        meaning="Of the negatives, the share flagged by mistake.",
+        undefined=_NO_NEGATIVES,
+        aliases=("fpr", "fall_out"),
+    )
+    false_negative_rate = Metric(
+        terms=lambda tp, fp, fn, tn: (fn, tp),
+        binomial=True,
+        higher_is_better=False,
+        formula="FN / (FN + TP)",
+        meaning="Of the positives, the share missed.",
+        undefined=_NO_POSITIVES,
+        aliases=("fnr", "miss_rate"),
+    )
+    false_discovery_rate = Metric(
+        terms=lambda tp, fp, fn, tn: (fp, tp),
+        binomial=True,
+        higher_is_better=False,
+        formula="FP / (FP + TP)",
+        meaning="Of the rows predicted positive, the share that are false alarms.",
+        undefined=_NONE_FLAGGED,
+        aliases=("fdr",),
+    )
+    false_omission_rate = Metric(
+        terms=lambda tp, fp, fn, tn: (fn, tn),
+        binomial=True,
+        higher_is_better=False,
+        formula="FN / (FN + TN)",
+        meaning="Of the rows predicted negative, the share that are misses.",
+        undefined=_ALL_FLAGGED,
+        aliases=("for",),
+    )
+    f1 = Metric(
+        terms=lambda tp, fp, fn, tn: (tp, fp + fn),
+        combine=lambda hits, misses: share(2 * hits, misses),
+        binomial=True,
+        formula="2 TP / (2 TP + FP + FN)",
+        meaning="The harmonic mean of precision and recall.",
+        undefined=_ALL_NEGATIVE,
+        aliases=("f1_score", "dice", "f_score", "f_measure"),
+    )
+    fbeta = Metric(
+        combine=_f_beta,
+        needs="beta",
+        formula="(1+b^2) TP / ((1+b^2) TP + b^2 FN + FP)",
+        meaning="Like F1, with recall mattering b times as much as precision. Takes beta=b.",
+        undefined=_ALL_NEGATIVE,
+        aliases=("fbeta_score",),
+    )
+    f2 = Metric(
+        combine=lambda *four: _f_beta(*four, 2),
+        formula="5 TP / (5 TP + 4 FN + FP)",
+        meaning="F-beta with recall mattering twice as much as precision.",
+        undefined=_ALL_NEGATIVE,
+    )
+    jaccard = Metric(
+        terms=lambda tp, fp, fn, tn: (tp, fp + fn),
+        binomial=True,
+        formula="TP / (TP + FP + FN)",
+        meaning="The overlap of actual and predicted positives, over their union.",
+        undefined=_ALL_NEGATIVE,
+        aliases=("iou", "jaccard_index", "threat_score", "csi"),
+    )
+    informedness = Metric(
+        combine=lambda tp, fp, fn, tn: share(tp, fn) - share(fp, tn),
+        low=-1,
+        formula="recall + specificity - 1",
+        meaning="How much likelier a positive is to be flagged than a negative.",
+        undefined=_ONE_ACTUAL,
+        aliases=("youden_j", "youdens_j", "youden"),
+    )
+    markedness = Metric(
+        combine=lambda tp, fp, fn, tn: share(tp, fp) - share(fn, tn),
+        low=-1,
+        formula="precision + NPV - 1",
+        meaning="How much likelier a flagged row is to be positive than one left alone.",
+        undefined="only one class is ever predicted",
+    )
+    positive_likelihood_ratio = Metric(
+        combine=lambda tp, fp, fn, tn: share(tp, fn) / share(fp, tn),
+        high=math.inf,
+        formula="recall / false positive rate",
+        meaning="What a positive prediction multiplies the odds by.",
+        undefined="there is no false positive, or no row is actually positive",
+        aliases=("lr+", "plr", "lr_plus"),
+    )
+    negative_likelihood_ratio = Metric(
+        combine=lambda tp, fp, fn, tn: share(fn, tp) / share(tn, fp),
+        high=math.inf,
+        higher_is_better=False,
+        formula="false negative rate / specificity",
+        meaning="What a negative prediction multiplies the odds by.",
+        undefined="there is no true negative, or no row is actually positive",
+        aliases=("lr-", "nlr", "lr_minus"),
+    )
+    diagnostic_odds_ratio = Metric(
+        combine=lambda tp, fp, fn, tn: (tp / fp) * (tn / fn),
+        high=math.inf,
+        formula="(TP * TN) / (FP * FN)",
+        meaning="The odds that a positive is flagged, over the odds that a negative is.",
+        undefined="there is no false positive, or no false negative",
+        aliases=("dor",),
+    )
+    g_mean = Metric(
+        combine=lambda tp, fp, fn, tn: np.sqrt(share(tp, fn) * share(tn, fp)),
+        formula="sqrt(recall * specificity)",
+        meaning="High only when both classes are handled well.",
+        undefined=_ONE_ACTUAL,
+        aliases=("geometric_mean",),
+    )
+    fowlkes_mallows = Metric(
+        combine=lambda tp, fp, fn, tn: np.sqrt(share(tp, fp) * share(tp, fn)),
+        formula="sqrt(precision * recall)",
+        meaning="The geometric mean of precision and recall.",
+        undefined="no row is actually positive, or none is predicted so",
+        aliases=("fm", "fowlkes_mallows_index"),
+    )
+    prevalence = Metric(
+        terms=lambda tp, fp, fn, tn: (tp + fn, fp + tn),
+        binomial=True,
+        higher_is_better=None,
+        formula="(TP + FN) / total",
+        meaning="The share of rows that are positive.",
+        undefined=_NO_ROWS,
+        aliases=("base_rate",),
+    )
+    predicted_prevalence = Metric(
+        terms=lambda tp, fp, fn, tn: (tp + fp, fn + tn),
+        binomial=True,
+        higher_is_better=None,
+        formula="(TP + FP) / total",
+        meaning="The share of rows predicted positive.",
+        undefined=_NO_ROWS,
+        aliases=("detection_prevalence", "selection_rate"),
+    )

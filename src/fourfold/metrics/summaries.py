@@ -1,0 +1,69 @@
+"""One number for many classes: a whole-matrix metric, or an average of a class metric.
+
+Each is a function of sums over the classes. That one form gives the value and, by moving one row at a
+time, everything that an interval needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.aliases import Array
+from fourfold.errors import InputError, shown
+from fourfold.metrics.metric import Metric, as_given
+
+AVERAGES = ("macro", "micro", "weighted")
+
+
+class Summary(NamedTuple):
+    metric: Metric
+    average: str | None
+    terms: Callable[..., Sequence[Any]]
+    combine: Callable[..., Any]
+
+    def __call__(self, four: Array) -> Any:
+        return self.of_sums(np.array(self.terms(*four)).sum(axis=-1))
+
+    def of_sums(self, sums: Array) -> Any:
+        return self.metric.bounded(self.combine(*sums))
+
+
+def summary(metric: Metric, average: str | None, counted: Array | bool = True) -> Summary:
+    """`counted` marks the classes that macro and weighted averages may take in."""
+    if average is None:
+        return Summary(metric, None, metric.terms, metric.combine)
+    if average == "micro":
+        return Summary(metric, average, _with_rows, lambda *four: metric(np.array(four)))
+    if average not in AVERAGES:
+        raise InputError(f"average is 'macro', 'micro', 'weighted' or None; got {shown(average)}.")
+
+    def terms(tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
+        values, included = values_to_average(metric, (tp, fp, fn, tn))
+        weights = (included & counted) * (1.0 if average == "macro" else tp + fn)
+        return np.where(weights > 0, values * weights, 0.0), weights
+
+    return Summary(metric, average, terms, np.divide)
+
+
+def _with_rows(tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
+    return as_given(tp, fp, fn, tn * (tp + fp + fn > 0))
+
+
+def values_to_average(metric: Metric, four: Any) -> tuple[Array, Array]:
+    """Each class's value, and whether it belongs in an average.
+
+    A class is left out when it has no rows, or when the truth alone leaves its value undefined. When a
+    model undefines it, by never or always predicting the class, it gets the value of a useless model.
+    """
+    tp, fp, fn, tn = four
+    values = metric(four)
+    included = tp + fp + fn > 0
+    undefined = np.isnan(values)
+    if undefined.any():
+        included &= ~undefined | ((tp + fn > 0) & ((fp + tn > 0) | (tp + fp == 0)))
+        useless = 1.0 if metric.higher_is_better is False else 0.0
+        values = np.where(undefined & ((tp + fp == 0) | (fn + tn == 0)), useless, values)
+    return values, included

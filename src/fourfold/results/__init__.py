@@ -1,0 +1,1 @@
+"""Immutable results: their metrics, intervals, merging and saved form."""

@@ -1,0 +1,32 @@
+"""Numbers with no more digits than the data supports."""
+
+from __future__ import annotations
+
+import math
+
+
+def _digits(value: float, spread: float, fewest: int, most: int, ends: tuple[float, ...]) -> int:
+    """Enough decimals to resolve a tenth of the interval, and never to round an imperfect value to an end."""
+    digits = min(max(1 - math.floor(math.log10(spread)), fewest), most) if 0 < spread < math.inf else fewest
+    while value not in ends and round(value, digits) in ends and digits < 14:
+        digits += 1
+    return digits
+
+
+def percent(share: float, spread: float = math.nan, fewest: int = 1) -> str:
+    """`spread` is the width of the value's interval."""
+    if math.isnan(share):
+        return "undefined"
+    value = 100 * share if share == 1 else min(100 * share, 100 - 1e-13)
+    return f"{value:.{_digits(value, 100 * spread, fewest, 4, (0, 100))}f}%"
+
+
+def number(value: float, spread: float = math.nan, signed: bool = False) -> str:
+    if math.isnan(value):
+        return "undefined"
+    fewest = 0 if spread >= 10 else 2 if spread > 0 else 3
+    return f"{value + 0.0:{'+' if signed else ''},.{_digits(value, spread, fewest, 6, (-1, 1, 0) if signed else (-1, 1))}f}"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"

@@ -1,0 +1,124 @@
+"""Whatever holds a column, as something that the kernels read. The rule on shapes is here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fourfold.aliases import Array
+from fourfold.errors import InputError, shown
+from fourfold.kernels.chunks import Column, Objects, array_chunk
+from fourfold.labels import plain
+from fourfold.sources.kinds import kind_of
+
+_CPU_DEVICES = (1, 3)
+
+
+def unwrapped(value: Any, name: str, numeric: bool) -> Any:
+    """An array of any shape, a flat list or tuple, or a `Column`."""
+    kind = type(value)
+    if kind is not list and kind is not tuple:
+        if module := kind_of(kind):
+            value = module.read(value, numeric)
+        if isinstance(value, (np.ndarray, Column)):
+            return np.asarray(value) if isinstance(value, np.ndarray) and not hasattr(value, "mask") else value
+        if hasattr(value, "__dlpack__") and value.__dlpack_device__()[0] not in _CPU_DEVICES:
+            return value.get() if hasattr(value, "get") else np.asarray(value)
+        if hasattr(value, "__array__") and not isinstance(value, str):
+            return np.asanyarray(value)
+        if hasattr(value, "__dlpack__"):
+            return np.from_dlpack(value)
+        value = _listed(value, name)
+    if value and type(value[0]) is not str and _is_row(value[0]):
+        return _stacked(value, name, numeric)
+    return value
+
+
+def _listed(value: Any, name: str) -> Any:
+    if isinstance(value, range):
+        return list(value)
+    if value is None or isinstance(value, str):
+        raise InputError(f"{name} is {shown(value)}, not a column. Pass its values, or name it and pass data= too.")
+    if hasattr(value, "toarray"):
+        raise InputError(f"{name} is a sparse matrix. Use multilabel() for indicators, or take the argmax of each row.")
+    if isinstance(value, (Mapping, Set, bytes)) or not isinstance(value, Iterable):
+        raise InputError(f"{name} is {shown(value)}, which has no rows in order. Pass a list, an array or a series.")
+    return list(value)
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, (list, tuple)) or getattr(item, "ndim", 0) > 0
+
+
+def _stacked(rows: Any, name: str, numeric: bool) -> Any:
+    try:
+        if any(hasattr(row, "mask") and isinstance(row, np.ndarray) for row in rows):
+            return np.ma.stack(rows)
+        if hasattr(rows[0], "dtype"):
+            rows = [unwrapped(row, name, True) for row in rows]
+            if len({row.dtype for row in rows}) == 1:
+                return np.stack(rows)
+        # As objects, because NumPy would make NaN beside text into text, and large integers into floats.
+        array = np.array(rows, None if numeric else object)
+    except (ValueError, AttributeError):
+        array = np.empty(0)
+    if array.ndim < 2:
+        raise InputError(
+            f"The rows of {name} are sequences of different lengths. Join batches into one column first, or count "
+            "them with an Accumulator. For several labels a row, pass an indicator matrix to multilabel()."
+        )
+    return array
+
+
+def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Array:
+    if array.ndim == 1:
+        return array
+    if not array.ndim:
+        raise InputError(f"{name} is the single value {shown(array.item())}. Pass a column, such as a list.")
+    if flatten or array.shape[1:] == (1,):
+        return array.reshape(-1)
+    if numeric:
+        advice = "Take one column of it, or pass a score for each class to class_scores()."
+    else:
+        advice = (
+            "For one-hot rows or class scores, take the argmax of each row; for several labels a row, use "
+            "multilabel(); for masks of equal shape, pass flatten=True."
+        )
+    raise InputError(f"{name} has shape {array.shape}, and a column has shape (n,) or (n, 1). {advice}")
+
+
+def as_labels(value: Any) -> Column | Array:
+    if type(value) is np.ndarray:
+        if value.dtype.kind not in "mM":
+            return value
+        return Column([array_chunk(value.view(np.int64))], lambda found: list(np.array(found, np.int64).view(value.dtype)))
+    if isinstance(value, Column):
+        return value
+    if isinstance(value, np.ndarray):
+        return Column([array_chunk(np.asarray(value)).masked(np.ma.getmaskarray(value))])
+    return Column([Objects(value)])
+
+
+def as_numbers(value: Any, name: str) -> Array:
+    """Numbers in their own type. Anything missing becomes NaN, for the caller to refuse."""
+    if type(value) is not np.ndarray:
+        if isinstance(value, np.ndarray):
+            masked = np.ma.getmaskarray(value)
+            return np.where(masked, np.nan, as_numbers(np.asarray(value), name)) if masked.any() else as_numbers(np.asarray(value), name)
+        try:
+            value = np.asarray(value)
+        except ValueError:
+            value = np.array(value, object)
+    if value.dtype.kind in "biu" or (value.dtype.kind == "f" and value.dtype.itemsize <= 8):
+        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+    if value.dtype.kind == "V" and np.can_cast(value.dtype, np.float32):
+        return value.astype(np.float32)
+    items = [item if isinstance(item, float) else plain(item) for item in value.ravel().tolist()]
+    for item in items:
+        if item is not None and (not isinstance(item, Number) or isinstance(item, complex)):
+            raise InputError(f"{name} must hold numbers, but has {shown(item)}. Convert the column to numbers.")
+    whole = all(isinstance(item, int) and abs(item) < 2**63 for item in items)
+    return np.array(items, np.int64 if whole else np.float64).reshape(value.shape)

@@ -1,0 +1,22 @@
+"""One module for each library whose columns need more than NumPy's view of them, named after the library.
+
+A module has `read(value, numeric)`, which returns an array, a list or a kernel `Column`. It may also have
+`check_aligned(columns)`, and `count(request)` to count the rows where they are and return a `Reading`.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from functools import cache
+from typing import Any
+
+
+@cache
+def kind_of(cls: type) -> Any:
+    for library in dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__):
+        if library.isidentifier() and not library.startswith("_") and importlib.util.find_spec(f"{__name__}.{library}"):
+            return importlib.import_module(f"{__name__}.{library}")
+    if hasattr(cls, "__arrow_c_stream__") or hasattr(cls, "__arrow_c_array__"):
+        return importlib.import_module(f"{__name__}.arrow")
+    return None

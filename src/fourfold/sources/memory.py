@@ -1,0 +1,100 @@
+"""Columns that are in this process."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fourfold.aliases import Label
+from fourfold.errors import InputError
+from fourfold.kernels.chunks import Column
+from fourfold.kernels.tally import encode
+from fourfold.labels import plain
+from fourfold.sources import batches
+from fourfold.sources.columns import as_labels, as_numbers, one_dimensional, unwrapped
+from fourfold.sources.kinds import kind_of
+from fourfold.sources.request import Reading, Request
+
+
+def read(request: Request, names: Sequence[str] | None = None) -> Reading:
+    columns = list(request.given.values())
+    names = names or list(request.given)
+    shape = None
+    orders = []
+    if not _are_plain_arrays(columns):
+        for module in {kind_of(type(column)) for column in columns}:
+            if hasattr(module, "check_aligned"):
+                module.check_aligned(request.given)
+            if hasattr(module, "count") and (reading := module.count(request)):
+                return reading  # type: ignore[no-any-return]
+        columns, shape = prepared(request, names)
+        orders = [column.order for column in columns[: request.keys - request.by] if getattr(column, "order", None)]
+    where = partial(row_name, shape)
+    reading = batches.count(request, names, columns, where)
+    reading.orders, reading.locate = orders, partial(_locate, columns, where)
+    return reading
+
+
+def _are_plain_arrays(columns: list[Any]) -> bool:
+    """Whether the columns are ready as they are, which spares a small call most of its time."""
+    length = -1
+    for column in columns:
+        if type(column) is not np.ndarray or column.dtype not in _READY or column.ndim != 1:
+            return False
+        if length != len(column):
+            if length >= 0:
+                return False
+            length = len(column)
+    return True
+
+
+_READY = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
+
+
+def prepared(request: Request, names: Sequence[str]) -> tuple[list[Any], tuple[int, ...] | None]:
+    """The columns as the kernels take them, and their shape if they were flattened."""
+    keys = request.keys
+    values = [unwrapped(value, name, k >= keys) for k, (name, value) in enumerate(zip(names, request.given.values()))]
+    shapes = [(value.length,) if type(value) is Column else getattr(value, "shape", None) or (len(value) if type(value) in (list, tuple) else 0,) for value in values]
+    if request.flatten and any(len(shape) > 1 for shape in shapes):
+        check_same_shape(names, shapes)
+    columns = []
+    for position, (name, value) in enumerate(zip(names, values)):
+        if isinstance(value, np.ndarray):
+            value = one_dimensional(value, name, request.flatten, position >= keys)
+        columns.append(as_labels(value) if position < keys else as_numbers(value, name))
+    check_same_length(names, [shape[0] for shape in shapes])
+    return columns, shapes[0] if request.flatten and len(shapes[0]) > 1 else None
+
+
+def check_same_length(names: Sequence[str], lengths: Sequence[int]) -> None:
+    for name, length in zip(names, lengths):
+        if length != lengths[0]:
+            raise InputError(
+                f"{names[0]} has {lengths[0]} rows and {name} has {length}. Each needs one entry for every row, "
+                "in the same order."
+            )
+
+
+def check_same_shape(names: Sequence[str], shapes: Sequence[tuple[int, ...]]) -> None:
+    for name, shape in zip(names, shapes):
+        if [size for size in shape if size != 1] != [size for size in shapes[0] if size != 1] or shape[0] != shapes[0][0]:
+            raise InputError(
+                f"{names[0]} has shape {tuple(shapes[0])} and {name} has shape {tuple(shape)}. flatten=True needs "
+                "equal shapes. If one has a class axis, take its argmax."
+            )
+
+
+def row_name(shape: tuple[int, ...] | None, row: int) -> str:
+    if shape is None:
+        return f"row {row} (counting from 0)"
+    return f"position {tuple(map(int, np.unravel_index(row, shape)))}"
+
+
+def _locate(columns: list[Any], where: batches.Where, position: int, labels: Collection[Label]) -> str | None:
+    values, codes = encode(columns[position])
+    found = np.array([plain(value) in labels for value in values])[codes]
+    return where(int(found.argmax())) if found.any() else None

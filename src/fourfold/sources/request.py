@@ -1,0 +1,84 @@
+"""What is asked of a source, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fourfold.aliases import Array, Label
+from fourfold.kernels.tally import Tally
+
+
+class TextOptions(NamedTuple):
+    case: str | None
+    encoding: str | None
+    sheet: str | None
+
+
+class Request:
+    """Columns by their role, as values or, with `data=`, as names.
+
+    `given` has the label columns, then `by` columns, then `scores` columns, and last `weights` or `counts`.
+    """
+
+    __slots__ = ("by", "flatten", "given", "grid", "ignore", "labels", "measure", "scores", "text_options")
+
+    def __init__(
+        self,
+        given: dict[str, Any],
+        by: int = 0,
+        scores: int = 0,
+        measure: str | None = None,
+        flatten: bool = False,
+        grid: Array | None = None,
+        labels: tuple[Label, ...] | None = None,
+        ignore: tuple[Label, ...] = (),
+        text_options: TextOptions | None = None,
+    ) -> None:
+        self.given, self.by, self.scores, self.measure, self.flatten, self.grid = given, by, scores, measure, flatten, grid
+        self.labels, self.ignore, self.text_options = labels, ignore, text_options
+
+    @property
+    def keys(self) -> int:
+        """How many columns hold labels or groups. The rest hold numbers."""
+        return len(self.given) - self.scores - (self.measure is not None)
+
+
+Locate = Callable[[int, Collection[Label]], str | None]
+
+
+class Reading:
+    """A tally of the label and `by` columns.
+
+    With `scores`, there is an array of them beside the cells, cells may repeat, and `rows` may be None for
+    one row each. `locate` finds the first row in which a column has one of some labels, and `spell` turns
+    a label that the user typed into the source's own form of it.
+    """
+
+    __slots__ = ("locate", "names", "orders", "score_types", "scores", "spell", "tally")
+
+    def __init__(
+        self,
+        tally: Tally,
+        names: Sequence[str],
+        scores: Sequence[Array] = (),
+        score_types: Sequence[Any] = (),
+        orders: Sequence[Sequence[Label]] = (),
+        locate: Locate | None = None,
+        spell: Callable[[Label], Label] | None = None,
+    ) -> None:
+        self.tally, self.names, self.scores, self.score_types = tally, names, scores, score_types
+        self.orders, self.locate, self.spell = orders, locate, spell
+
+
+def by_columns(by: Any, named: bool) -> dict[str, Any]:
+    """`by` as one column or several, each under its role."""
+    if isinstance(by, Mapping):
+        by = list(by.values())
+    elif not (isinstance(by, (list, tuple)) and by and (named or _is_column(by[0]))):
+        by = [by]
+    return {"by" if len(by) == 1 else f"by[{position}]": column for position, column in enumerate(by)}
+
+
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, (str, bytes, tuple)) and getattr(value, "ndim", 1) > 0

@@ -1,0 +1,64 @@
+"""Intervals and tests for ROC AUC, by DeLong's method, and for average precision."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from fourfold.aliases import Array
+from fourfold.metrics.ranking import Side, placements
+from fourfold.stats.distributions import two_sided_p, z_for
+from fourfold.stats.paired import Difference, untested
+from fourfold.stats.proportions import modified_wilson
+
+# With fewer rows than this in a class, or out of order, DeLong's variance is itself too noisy to stand alone.
+_FEW_ROWS = 30
+_FEW_MISPLACED = 4
+
+
+def _unbiased(variance: float, rows: float) -> float:
+    return variance * rows / (rows - 1) if rows > 1.001 else math.inf
+
+
+def _variance_of(side: Side, other: Side, mean: float) -> float:
+    def block(start: int, stop: int) -> float:
+        deviations = placements(side.scores[start:stop], other) - mean
+        return float((deviations * deviations * side.squares(start, stop)).sum())
+
+    return _unbiased(math.fsum(side.over_blocks(block)), side.effective_rows())
+
+
+def auc_limits(auc: float, positives: Side, negatives: Side, level: float) -> tuple[float, float, str]:
+    variance = _variance_of(positives, negatives, auc) + _variance_of(negatives, positives, 1 - auc)
+    low = high = auc
+    delong = 0 < auc < 1 and 0 < variance < math.inf
+    if delong:
+        odds, half = auc / (1 - auc), min(z_for(level) * math.sqrt(variance) / (auc * (1 - auc)), 500)
+        low, high = odds / (odds + math.exp(half)), odds / (odds + math.exp(-half))
+    rows = min(positives.effective_rows(), negatives.effective_rows())
+    if delong and rows >= _FEW_ROWS and rows * min(auc, 1 - auc) >= _FEW_MISPLACED:
+        return low, high, "DeLong, logit scale"
+    # No AUC varies more than a proportion of the rarer class's rows does.
+    floor, ceiling = share_of_rows(auc, 1.5 * rows if delong else rows, level)
+    return min(low, floor), max(high, ceiling), "DeLong, widened for few rows"
+
+
+def share_of_rows(share: float, rows: float, level: float) -> tuple[float, float]:
+    low, high = modified_wilson(np.float64(share * rows), np.float64((1 - share) * rows), level)
+    return float(low), float(high)
+
+
+def shift_variance(deviations: Array, rows: Side) -> float:
+    """One class's part in the variance, from how far each row's shift between the models is from the mean shift."""
+    return _unbiased(float((deviations * deviations * rows.squares()).sum()), rows.effective_rows())
+
+
+def auc_difference(difference: float, variance: float, rows: float, level: float) -> Difference:
+    """`rows` are those of the rarer class."""
+    if variance == math.inf:
+        return untested("a class has only one row")
+    if rows < _FEW_ROWS or not variance:
+        variance += 0.5 / rows**2
+    half = z_for(level) * math.sqrt(variance)
+    return Difference(difference - half, difference + half, two_sided_p(difference / math.sqrt(variance)), "DeLong")

@@ -1,0 +1,72 @@
+"""The difference between two models on the same rows."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.aliases import Array
+from fourfold.metrics.metric import Metric
+from fourfold.metrics.summaries import Summary
+from fourfold.stats.binary import DRAWS, drawn_range, row_weights, seeded
+from fourfold.stats.distributions import binomial_tail, two_sided_p, z_for
+from fourfold.stats.interval import Sample, effective_rows
+from fourfold.stats.multiclass import Matrix, changes, most_rows, normal_limits, padded_error, spread, step_for
+
+
+class Difference(NamedTuple):
+    low: float
+    high: float
+    p_value: float
+    method: str
+    reason: str | None = None
+
+
+def untested(reason: str) -> Difference:
+    return Difference(math.nan, math.nan, math.nan, "none", reason)
+
+
+def accuracy_difference(sample: Sample, level: float) -> Difference:
+    """From the rows that neither, only b, only a, and both got right."""
+    _, gained, lost, _ = sample.amounts
+    rows = sample.amounts.sum()
+    if sample.squares is not None and gained + lost > 0:
+        weight = sample.squares[1:3].sum() / (gained + lost)
+        gained, lost, rows = gained / weight, lost / weight, rows / weight
+    up, down = (gained + 1) / (rows + 2), (lost + 1) / (rows + 2)
+    half = z_for(level) * math.sqrt((up + down - (up - down) ** 2) / (rows + 2))
+    more, fewer = round(max(gained, lost)), round(min(gained, lost))
+    p_value = min(1.0, 2 * binomial_tail(more, more + fewer, 0.5, 0.5))
+    return Difference(up - down - half, up - down + half, p_value, "Bonett-Price, exact McNemar")
+
+
+def binary_difference(metric: Metric, sample: Sample, level: float) -> Difference:
+    """From eight cells, indexed by 4 * actual + 2 * a + b, where 1 is positive."""
+    generator = seeded()
+    weights = row_weights(sample.amounts, sample.squares, np.arange(8) // 4)
+    shapes = effective_rows(sample.amounts, sample.squares) + 0.5
+    cells = np.array([generator.standard_gamma(shape, 2 * DRAWS) for shape in shapes]) * weights[:, None]
+    cube = (cells * (sample.amounts.sum() / cells.sum(axis=0))).reshape(2, 2, 2, -1)
+    a, b = (metric(model.reshape(4, -1)[[3, 1, 2, 0]]) for model in (cube.sum(axis=2), cube.sum(axis=1)))
+    draws = b - a
+    draws = draws[np.isfinite(draws)]
+    if not len(draws):
+        return untested(f"{metric.name} is undefined for counts near these")
+    beyond = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
+    p_value = min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
+    if not beyond:
+        p_value = min(p_value, two_sided_p(draws.mean() / draws.std()))
+    return Difference(*drawn_range(draws, level), p_value, "Dirichlet")
+
+
+def summary_difference(summary: Summary, a: Matrix, b: Matrix, difference: float, level: float) -> Difference:
+    """From two matrices that list the same joint cells, each by its own predictions."""
+    step = step_for(a)
+    moved: Array = changes(summary, b, step) - changes(summary, a, step)
+    variance, bias = spread(moved, a.cells, step)
+    most = min(most_rows(summary, a), most_rows(summary, b))
+    nearest = min(abs(difference), abs(difference - bias)) if difference * (difference - bias) > 0 else 0.0
+    p_value = two_sided_p(nearest / padded_error(variance, most))
+    return Difference(*normal_limits(difference, variance, bias, most, level), p_value, "jackknife")
