@@ -54,6 +54,10 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
         values = list(parts.values())
         return Groups(list(parts), values.__getitem__, lambda: merge(values) if overall is None else overall)
 
+    def _map(self, change: Callable[[Part], Any]) -> Groups[Any]:
+        keys = list(self)
+        return Groups(keys, lambda position: change(self[keys[position]]), lambda: change(self.overall))
+
     @cached
     def overall(self) -> Part:
         """The result for all rows together."""

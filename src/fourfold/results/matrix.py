@@ -69,6 +69,14 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         places = np.nonzero(table)
         return cls(names, Cells([codes.astype(np.int32) for codes in places], table[places]), labels is not None, Origin())
 
+    @classmethod
+    def _of_counts(cls, counts: Counts) -> Self:
+        """Two by two, with the positive class first."""
+        sides = zip((counts._positive, counts._negative), counts._side_names())
+        cells = Cells([np.array([0, 1, 0, 1], np.int32), np.array([0, 0, 1, 1], np.int32)], counts._four, counts._norms)
+        labels = tuple(name if label is None else label for label, name in sides)
+        return cls(labels, cells.take(counts._four > 0), True, counts._origin)
+
     @cached
     def _four(self) -> Array:
         (actual, predicted), amounts, _ = self._cells
@@ -142,6 +150,20 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         errors = self._cells.take(np.flatnonzero(wrong))
         order = np.lexsort((errors.codes[1], errors.codes[0], -errors.amounts))[:n]
         return [Confusion(*record) for record in self._records(errors.take(order))]
+
+    def _most_involved(self, most: int) -> Array:
+        """The positions of all the classes or, if they are too many, of those in the commonest errors, pair by pair."""
+        if len(self._labels) <= most:
+            return np.arange(len(self._labels))
+        involved = (self._positions[label] for pair in self.most_confused(8 * most) for label in pair[:2])
+        return np.array(list(dict.fromkeys([*involved, *range(most)]))[:most])
+
+    def _submatrix(self, positions: Array) -> Array:
+        places = np.full(len(self._labels), len(positions))
+        places[positions] = np.arange(len(positions))
+        table = np.zeros((len(positions) + 1,) * 2, self._cells.amounts.dtype)
+        table[tuple(places[codes] for codes in self._cells.codes)] = self._cells.amounts
+        return table[:-1, :-1]
 
     @overload
     def metric(
@@ -287,9 +309,8 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
     def __repr__(self) -> str:
         if len(self._labels) <= _MOST_PRINTED:
             return matrix_text([label_text(label) for label in self._labels], self.to_numpy().tolist())
-        corner = self._cells.take(np.maximum(*self._cells.codes) < 8)
-        shown_part = ConfusionMatrix(self._labels[:8], corner, False, self._origin)
-        return f"{shown_part}\n(the first 8 of {len(self._labels):,} classes; total {count_text(self.total)})"
+        corner = matrix_text([label_text(label) for label in self._labels[:8]], self._submatrix(np.arange(8)).tolist())
+        return f"{corner}\n(the first 8 of {len(self._labels):,} classes; total {count_text(self.total)})"
 
     if not TYPE_CHECKING:
 

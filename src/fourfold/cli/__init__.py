@@ -1,0 +1,32 @@
+"""The `fourfold` command. It exits with 0 when done, 1 when a requirement is not met, and 2 on bad input."""
+
+from __future__ import annotations
+
+import sys
+
+from fourfold.errors import InputError
+from fourfold.results.printing import printable
+
+
+def main() -> None:
+    from fourfold.cli.commands import app
+
+    try:
+        app(prog_name="fourfold")
+    except (InputError, ModuleNotFoundError) as error:
+        _stop(str(error))
+    except OSError as error:
+        _stop(f"{error.filename or 'The output'} cannot be written: {error.strerror}.")
+    except MemoryError:
+        _stop("Out of memory. For scores, try --grid; for labels, check that no column is an id.")
+    except Exception:
+        # Python would exit with 1, which a CI job reads as a weak model.
+        import traceback
+
+        traceback.print_exc()
+        _stop("This is a fault in fourfold. Please report it, with the lines above.")
+
+
+def _stop(message: str) -> None:
+    print(f"fourfold: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

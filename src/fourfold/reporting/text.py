@@ -1,0 +1,109 @@
+"""A report as plain text for a terminal, and as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from fourfold.reporting.model import Grid, Heatmap, Section
+from fourfold.results.printing import aligned, shortened, width
+
+_MARKUP = re.compile(r"[\\`*\[\]|#$~!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)\.(?= )", re.IGNORECASE)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def plain(summary: str, findings: Sequence[str], sections: Sequence[Section], columns: int, bold: bool) -> str:
+    def strong(lines: list[str]) -> list[str]:
+        return [f"\x1b[1m{line}\x1b[0m" for line in lines] if bold else lines
+
+    lines = strong(wrapped(summary, columns))
+    if findings:
+        lines += ["", *(line for finding in findings for line in wrapped(finding, columns, "! ", "  "))]
+    for title, blocks in sections:
+        lines += ["", *strong(wrapped(title, columns))]
+        for block in blocks:
+            if isinstance(block, str):
+                lines += wrapped(block, columns, "  ", "  ")
+            elif isinstance(block, Heatmap):
+                lines += [f"  {line}".rstrip() for line in _matrix(block, columns - 2)]
+            elif isinstance(block, Grid):
+                lines += [f"  {line}" for line in _table(block, columns - 2)]
+    return "\n".join(lines)
+
+
+def wrapped(text: str, columns: int, first: str = "", rest: str = "") -> list[str]:
+    """Like textwrap, but by the columns that characters take up."""
+    lines: list[str] = []
+    used = columns
+    for word in text.split(" "):
+        size = width(word)
+        if lines and used + 1 + size <= columns:
+            lines[-1] += f" {word}"
+            used += 1 + size
+        else:
+            lines.append((rest if lines else first) + word)
+            used = len(first) + size
+    return lines
+
+
+def _table(grid: Grid, columns: int) -> list[str]:
+    rows = [grid.header, *grid.rows] if grid.header else list(grid.rows)
+    lines = aligned(rows, grid.left)
+    if max(map(width, lines)) <= columns:
+        return lines
+    widths = [max(map(width, column)) for column in zip(*rows)]
+    # Only columns of words are cut: the labels first in a table of figures, or the notes last in one of words.
+    cuttable = [len(widths) - 1] if grid.left == len(widths) else range(grid.left)
+    for _ in range(sum(widths) + 2 * (len(widths) - 1) - columns):
+        widest = max(cuttable, key=widths.__getitem__, default=0)
+        widths[widest] -= widths[widest] > 8
+    lines = aligned([[shortened(cell, most) if k in cuttable else cell for k, (cell, most) in enumerate(zip(row, widths))] for row in rows], grid.left)
+    if max(map(width, lines)) <= columns or len(widths) - grid.left < 2:
+        return lines
+    # Still too wide: the last column goes in a table of its own.
+    halves = slice(None, -1), [*range(grid.left), -1]
+    first = Grid(grid.header[halves[0]], [row[halves[0]] for row in grid.rows], grid.left)
+    second = Grid([grid.header[k] for k in halves[1]] if grid.header else (), [[row[k] for k in halves[1]] for row in grid.rows], grid.left)
+    return [*_table(first, columns), *_table(second, columns)]
+
+
+def _matrix(heatmap: Heatmap, columns: int) -> Iterator[str]:
+    """Columns are headed by their labels where those fit, and else by numbers that the rows explain."""
+    labels = [shortened(label, 24) for label in heatmap.labels]
+    names, heads = labels, labels
+    figures = [max(map(len, column)) for column in zip(*heatmap.counts)]
+    needed = max(6, *map(width, labels)) + sum(2 + max(width(head), size) for head, size in zip(heads, figures))
+    if needed > columns or len(set(labels)) < len(labels):
+        heads = [f"#{number}" for number in range(1, len(labels) + 1)]
+        room = max(12, columns - sum(2 + max(len(head), size) for head, size in zip(heads, figures)))
+        names = [f"{head} {shortened(label, min(room, 40) - len(head) - 1)}" for head, label in zip(heads, heatmap.labels)]
+    margin, start = max(6, *map(width, names)), 0
+    while start < len(heads):
+        stop, used = start, margin
+        while stop < len(heads) and ((used := used + 2 + max(width(heads[stop]), figures[stop])) <= columns or stop == start):
+            stop += 1
+        yield " " * (margin + 2) + "predicted"
+        yield from aligned([["actual", *heads[start:stop]], *([name, *row[start:stop]] for name, row in zip(names, heatmap.counts))])
+        start = stop
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(lambda match: f"\\{match[0]}", text).translate(_ENTITIES)
+
+
+def markdown(summary: str, findings: Sequence[str], sections: Sequence[Section]) -> str:
+    parts = [f"**{_escaped(summary)}**"]
+    if findings:
+        parts.append("\n".join(f"- {_escaped(finding)}" for finding in findings))
+    for title, blocks in sections:
+        parts.append(f"### {_escaped(title)}")
+        for block in blocks:
+            if isinstance(block, str):
+                parts.append(_escaped(block))
+            elif isinstance(block, (Grid, Heatmap)):
+                grid = block if isinstance(block, Grid) else block.as_grid()
+                count = len(grid.rows[0])
+                header, *rows = (" | ".join(map(_escaped, row)) for row in [grid.header or [""] * count, *grid.rows])
+                rule = " | ".join("---" if column < grid.left else "--:" for column in range(count))
+                parts.append("\n".join(f"| {line} |" for line in (header, rule, *rows)))
+    return "\n\n".join(parts) + "\n"
