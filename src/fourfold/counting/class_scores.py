@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from typing import Any, Unpack
 
 import numpy as np
 
 from fourfold import labels as label_rules
-from fourfold.aliases import Array, Label
+from fourfold.aliases import Array
 from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.scoring import cell_arrays, sides_of
-from fourfold.errors import InputError, plural
+from fourfold.errors import InputError
 from fourfold.kernels.tally import recode
 from fourfold.results.cells import Cells
 from fourfold.results.class_scores import ClassScores
@@ -19,20 +20,16 @@ from fourfold.results.groups import Groups
 from fourfold.results.matrix import ConfusionMatrix
 from fourfold.results.scores import Scores
 from fourfold.sources import batches, memory
-from fourfold.sources.columns import as_numbers, unwrapped
+from fourfold.sources.columns import as_numbers, check_class_axis, unwrapped
 from fourfold.sources.kinds import kind_of
 
 _CELLS_A_BLOCK = 1 << 16
 
 
-def score_matrix(scores: Any, labels: tuple[Label, ...], name: str, flatten: bool = False) -> Array:
+def score_matrix(scores: Any, labels: Sized, name: str, flatten: bool = False) -> Array:
     """Scores with the classes along axis 1, as in scikit-learn and PyTorch."""
     matrix = as_numbers(unwrapped(scores, name, True), name)
-    if matrix.ndim < 2 or (matrix.ndim > 2 and not flatten) or matrix.shape[1] != len(labels):
-        raise InputError(
-            f"{name} has shape {matrix.shape}, but needs a column for each of the {plural(len(labels), 'label')}. "
-            "For one score a row, use scores(); for more axes after the classes, pass flatten=True."
-        )
+    check_class_axis(matrix.shape, len(labels), name, flatten)
     if matrix.dtype.kind == "f" and matrix.size and not matrix.max() < np.inf:
         highest = matrix.max(axis=1)
         batches.check_scores(highest.ravel(), name, lambda row: memory.row_name(highest.shape if flatten else None, row))

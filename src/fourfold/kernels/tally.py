@@ -56,6 +56,9 @@ class Tally:
     def __init__(self, values, codes, rows, weights=None, norms=None):
         self.values, self.codes, self.rows, self.weights, self.norms = values, codes, rows, weights, norms
 
+    def __reduce__(self):
+        return Tally, (self.values, self.codes, self.rows, self.weights, self.norms)
+
 
 @cython.cfunc
 @cython.inline

@@ -12,12 +12,16 @@ from fourfold.aliases import Array
 from fourfold.errors import InputError, plural
 from fourfold.kernels.grid import reached
 from fourfold.kernels.tally import BadWeights, Tally, TooManyValues, encode, recode, tally
-from fourfold.labels import MOST_LABELS, plain
+from fourfold.labels import MOST_LABELS, plain_key, union
 from fourfold.sources.request import Reading, Request
 
 Where = Callable[[int], str | None]
 
 _LEAST_CELLS_TO_FOLD = 1 << 18
+
+
+def nowhere(row: int) -> None:
+    """The place of a row, where rows have no order."""
 
 
 def too_many_values(name: str, is_group: bool) -> InputError:
@@ -65,13 +69,10 @@ def checked_counts(counts: Array, name: str, where: Where) -> Array:
     return whole
 
 
-def on_grid(scores: Array, grid: Array) -> Array:
-    """How many thresholds each score reaches, with each threshold rounded as NumPy would for these scores."""
+def thresholds_for(dtype: np.dtype[Any], grid: Array) -> Array:
+    """The grid, rounded as NumPy rounds a threshold that it compares with scores of this type."""
     with np.errstate(over="ignore"):
-        thresholds = grid.astype(scores.dtype if scores.dtype.kind == "f" else np.float64)
-
-
-    return reached(scores, thresholds)
+        return grid.astype(dtype if dtype.kind == "f" else np.float64)
 
 
 def floors(grid: Array) -> Array:
@@ -119,7 +120,7 @@ def _count_scores(
         check_scores(column, name, where, rows)
     types = [column.dtype for column in scores]
     if request.grid is not None:
-        counted = tally([*columns[:keys], on_grid(scores[0], request.grid)], rows, weights, norms)
+        counted = tally([*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))], rows, weights, norms)
         steps = floors(request.grid)[counted.values.pop()][counted.codes.pop()]
         return Reading(counted, names, [steps], [steps.dtype])
     if weights is not None:
@@ -136,7 +137,7 @@ def _count_scores(
     return Reading(Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types)
 
 
-def kept(reading: Reading, keep: Array) -> Reading:
+def kept(reading: Reading, keep: Array | slice) -> Reading:
     """Some of the cells, with only the values that they use."""
     old = reading.tally
     rows, weights, norms = (None if array is None else array[keep] for array in (old.rows, old.weights, old.norms))
@@ -153,22 +154,23 @@ def kept(reading: Reading, keep: Array) -> Reading:
 def joined(request: Request, readings: Iterable[Reading]) -> Reading | None:
     """One reading of all the batches. They are folded as they come, so memory follows the distinct cells."""
     pending: list[Reading] = []
-    folded = cells = 0
+    size = cells = 0
     for reading in readings:
         pending.append(reading)
         cells += len(reading.tally.codes[0]) + 500
-        if cells > max(2 * folded, _LEAST_CELLS_TO_FOLD):
-            pending = [_folded(request, pending)]
-            folded = cells = len(pending[0].tally.codes[0])
-    return None if not pending else pending[0] if len(pending) == 1 else _folded(request, pending)
+        if cells > max(2 * size, _LEAST_CELLS_TO_FOLD):
+            pending = [folded(request, pending)]
+            size = cells = len(pending[0].tally.codes[0])
+    return None if not pending else pending[0] if len(pending) == 1 else folded(request, pending)
 
 
-def _folded(request: Request, readings: list[Reading]) -> Reading:
+def folded(request: Request, readings: list[Reading]) -> Reading:
     first, tallies = readings[0], [reading.tally for reading in readings]
     values, codes = [], []
     for column in range(len(first.tally.values)):
-        positions: dict[Any, int] = {}
-        moves = [[positions.setdefault(plain(value), len(positions)) for value in part.values[column]] for part in tallies]
+        found = [[*map(plain_key, part.values[column])] for part in tallies]
+        positions = {value: position for position, value in enumerate(union(found))}
+        moves = [[*map(positions.__getitem__, own)] for own in found]
         if len(positions) > MOST_LABELS:
             raise too_many_values(first.names[column], column >= request.keys - request.by)
         values.append(list(positions))
@@ -176,15 +178,15 @@ def _folded(request: Request, readings: list[Reading]) -> Reading:
     rows = weights = norms = None
     if any(part.rows is not None for part in tallies):
         each = [np.ones(len(part.codes[0]), np.int64) if part.rows is None else part.rows for part in tallies]
-        rows = checked_counts(np.concatenate(each), "the counts", lambda _: None)
-    if request.measure == "weights":
-        weights = np.concatenate([part.weights for part in tallies])  # type: ignore[misc]
-        norms = np.concatenate([part.norms for part in tallies])  # type: ignore[misc]
-        check_weights(weights, "the weights", lambda _: None)
+        rows = checked_counts(np.concatenate(each), "the counts", nowhere)
+    if any(part.weights is not None for part in tallies):
+        weights = np.concatenate([part.rows if part.weights is None else part.weights for part in tallies])  # type: ignore[misc]
+        norms = np.concatenate([np.sqrt(part.rows) if part.norms is None else part.norms for part in tallies])  # type: ignore[arg-type]
+        check_weights(weights, "the weights", nowhere)
     scores = [np.concatenate(parts) for parts in zip(*(reading.scores for reading in readings))]
-    types = [np.result_type(*parts) for parts in zip(*(reading.score_types for reading in readings))]
+    types = [np.result_type(*set(parts)) for parts in zip(*(reading.score_types for reading in readings))]
     whole = Reading(Tally(values, codes, rows, weights, norms), first.names, scores, types, first.orders)
-    return whole if any(map(_mostly_distinct, scores)) else regrouped(whole)
+    return whole if request.grid is None and any(map(_mostly_distinct, scores)) else regrouped(whole)
 
 
 def _mostly_distinct(scores: Array) -> bool:

@@ -87,7 +87,15 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
             "For one-hot rows or class scores, take the argmax of each row; for several labels a row, use "
             "multilabel(); for masks of equal shape, pass flatten=True."
         )
-    raise InputError(f"{name} has shape {array.shape}, and a column has shape (n,) or (n, 1). {advice}")
+    raise InputError(f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}")
+
+
+def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:
+    if len(shape) < 2 or (len(shape) > 2 and not flatten) or shape[1] != classes or classes < 2:
+        raise InputError(
+            f"{name} has shape {shape}, but needs a column for each of {max(classes, 2):,} labels. "
+            "For one score a row, use scores() or thresholds=; for more axes after the classes, pass flatten=True."
+        )
 
 
 def as_labels(value: Any) -> Column | Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.aliases import Label
+from fourfold.aliases import Array, Label
 from fourfold.errors import InputError
 from fourfold.kernels.chunks import Column
 from fourfold.kernels.tally import encode
@@ -19,7 +19,17 @@ from fourfold.sources.kinds import kind_of
 from fourfold.sources.request import Reading, Request
 
 
-def read(request: Request, names: Sequence[str] | None = None) -> Reading:
+def read(
+    request: Request,
+    names: Sequence[str] | None = None,
+    positions: bool = True,
+    rows: Array | None = None,
+    norms: Array | None = None,
+) -> Reading:
+    """Without `positions`, the rows are not the user's own in order, so no message names one.
+
+    `rows` and `norms` are the sums of an engine that has grouped the rows already.
+    """
     columns = list(request.given.values())
     names = names or list(request.given)
     shape = None
@@ -32,9 +42,9 @@ def read(request: Request, names: Sequence[str] | None = None) -> Reading:
                 return reading  # type: ignore[no-any-return]
         columns, shape = prepared(request, names)
         orders = [column.order for column in columns[: request.keys - request.by] if getattr(column, "order", None)]
-    where = partial(row_name, shape)
-    reading = batches.count(request, names, columns, where)
-    reading.orders, reading.locate = orders, partial(_locate, columns, where)
+    where = partial(row_name, shape) if positions else batches.nowhere
+    reading = batches.count(request, names, columns, where, rows, norms)
+    reading.orders, reading.locate = orders, partial(locate, columns, where)
     return reading
 
 
@@ -94,7 +104,7 @@ def row_name(shape: tuple[int, ...] | None, row: int) -> str:
     return f"position {tuple(map(int, np.unravel_index(row, shape)))}"
 
 
-def _locate(columns: list[Any], where: batches.Where, position: int, labels: Collection[Label]) -> str | None:
+def locate(columns: list[Any], where: batches.Where, position: int, labels: Collection[Label]) -> str | None:
     values, codes = encode(columns[position])
     found = np.array([plain(value) in labels for value in values])[codes]
     return where(int(found.argmax())) if found.any() else None
