@@ -9,6 +9,7 @@ from cython.cimports.libc.stdint import UINT64_MAX, int32_t, int64_t, uint8_t, u
 cnp.import_array()
 
 Score = cython.fused_type(cython.float, cython.double, int64_t, uint64_t)
+Amount = cython.fused_type(int64_t, cython.double)
 Code = cython.fused_type(uint8_t, int32_t)
 Job = cython.struct(
     first_length=cython.Py_ssize_t,
@@ -307,6 +308,49 @@ def merge_down(positives: cnp.ndarray, negatives: cnp.ndarray):
     scores[0] = first[0] = second[0] = 0
     n: cython.Py_ssize_t = run(MERGE, positives, negatives, scores, first, second, 0)
     return (scores, first, second) if n == most else (scores[:n], first[:n], second[:n])
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def find_turns(
+    tp: cython.pointer[Amount], fp: cython.pointer[Amount], at: cython.Py_ssize_t, n: cython.Py_ssize_t, level_only: cython.bint, out: cython.pointer[int64_t]
+) -> cython.Py_ssize_t:
+    point: cython.Py_ssize_t
+    for point in range(at, n - 1):
+        before: Amount = tp[point] - tp[point - 1]
+        after: Amount = tp[point + 1] - tp[point]
+        out[at] = point
+        if level_only:
+            at += (before != 0) | (after != 0)
+        else:
+            at += (before != after) | (fp[point] - fp[point - 1] != fp[point + 1] - fp[point])
+    return at
+
+
+def turning_points(tp: cnp.ndarray, fp: cnp.ndarray, first: cython.Py_ssize_t, level_only: cython.bint):
+    """The first so many points of a curve, its last, and those that are not midway in a run of equal steps.
+
+    With `level_only`, only runs along which tp stays level are thinned.
+    """
+    n: cython.Py_ssize_t = cnp.PyArray_SIZE(tp)
+    if cnp.PyArray_SIZE(fp) != n or first < 1:
+        raise ValueError("arrays differ in length")
+    if n <= first + 1:
+        return np.arange(n)
+    kind: cython.int = cnp.NPY_FLOAT64 if cnp.PyArray_ISFLOAT(tp) else cnp.NPY_INT64
+    tp, fp = cnp.PyArray_FROM_OTF(tp, kind, cnp.NPY_ARRAY_IN_ARRAY), cnp.PyArray_FROM_OTF(fp, kind, cnp.NPY_ARRAY_IN_ARRAY)
+    kept: cnp.ndarray = new_array(n, cnp.NPY_INT64)
+    out = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(kept))
+    hits, alarms = cnp.PyArray_DATA(tp), cnp.PyArray_DATA(fp)
+    at: cython.Py_ssize_t
+    for at in range(first):
+        out[at] = at
+    if kind == cnp.NPY_FLOAT64:
+        at = find_turns(cython.cast(cython.p_double, hits), cython.cast(cython.p_double, alarms), first, n, level_only, out)
+    else:
+        at = find_turns(cython.cast(cython.pointer[int64_t], hits), cython.cast(cython.pointer[int64_t], alarms), first, n, level_only, out)
+    out[at] = n - 1
+    return kept[: at + 1]
 
 
 def order_keys(scores: cnp.ndarray):

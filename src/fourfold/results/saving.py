@@ -153,6 +153,7 @@ def _read(saved: dict[str, Any]) -> Any:
     dtype = np.dtype(str(saved["dtype"]))
     _require(dtype.kind in "biuf", "its scores are not numbers")
     grid = None if saved["grid"] is None else _ascending(saved["grid"], np.dtype(np.float64))
+    _require(grid is None or len(grid), "its grid is empty")
     positives, negatives = (_read_side(saved[side], working_type(dtype)) for side in ("positives", "negatives"))
     _require((positives.norms is None) == (negatives.norms is None), "only one class has weights")
     return Scores(positives, negatives, dtype, grid, *sides, origin)

@@ -48,7 +48,7 @@ class ScoreComparison(Comparison):
             self._variance += shift_variance(second - first - sign * self.difference, weights)
 
     def _test(self, level: float) -> Difference:
-        return auc_difference(self.difference, self._variance, self._rows, level)
+        return auc_difference(self.value_a, self.value_b, self._variance, self._rows, level)
 
 
 def _row_placements(job: tuple[Array, Side]) -> Array:

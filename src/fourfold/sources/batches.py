@@ -134,7 +134,8 @@ def _count_scores(
             raise TooManyValues(position) from None
         values.append(found)
         codes.append(places)
-    return Reading(Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types)
+    reading = Reading(Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types)
+    return reading if rows is None or rows.all() else kept(reading, rows > 0)
 
 
 def kept(reading: Reading, keep: Array | slice) -> Reading:

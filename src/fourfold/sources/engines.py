@@ -37,6 +37,10 @@ def read(request: Request, data: Any) -> Reading:
     for name, dtype in list(zip(described, types))[request.keys :]:
         if not (dtype.is_numeric() or dtype == nw.Boolean):
             raise InputError(f"{name} must hold numbers, but is of type {dtype}. Convert the column to numbers.")
+    if engine == "pyspark":
+        # Spark reads a dot in a name as a field of a struct.
+        frame = nw.from_native(data.toDF(*(f"n{position}" for position in range(len(header)))))
+        chosen = [f"n{header.index(name)}" for name in chosen]
     frame = frame.select(**{f"c{position}": nw.col(name) for position, name in enumerate(chosen)})
     if request.grid is not None:
         frame = _on_grid(frame, engine, f"c{request.keys}", types[request.keys], request.grid)

@@ -51,7 +51,7 @@ def _not_indicator(name: str, value: Any, row: int, column: int) -> InputError:
     )
 
 
-def _block(matrix: Any, name: str, start: int, stop: int) -> Array:
+def as_bytes(matrix: Any, name: str, start: int, stop: int) -> Array:
     block = matrix[start:stop]
     block = block if isinstance(block, np.ndarray) else block.toarray()
     if block.dtype == bool:
@@ -81,7 +81,7 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
             if sparse:
                 count_sparse(lists[0][0][start : stop + 1], lists[0][1], lists[1][0][start : stop + 1], lists[1][1], *rest)
             else:
-                count_dense(_block(actual, "actual", start, stop), _block(predicted, "predicted", start, stop), *rest)
+                count_dense(as_bytes(actual, "actual", start, stop), as_bytes(predicted, "predicted", start, stop), *rest)
         return by_label
 
     by_label = sum(threads.run(count_rows, threads.spans(rows, 50_000 if sparse else 1 + 200_000 // labels)))

@@ -17,6 +17,10 @@ _FEW_ROWS = 30
 _FEW_MISPLACED = 4
 
 
+def _enough(rows: float, auc: float) -> bool:
+    return rows >= _FEW_ROWS and rows * min(auc, 1 - auc) >= _FEW_MISPLACED
+
+
 def _unbiased(variance: float, rows: float) -> float:
     return variance * rows / (rows - 1) if rows > 1.001 else math.inf
 
@@ -37,9 +41,9 @@ def auc_limits(auc: float, positives: Side, negatives: Side, level: float) -> tu
         odds, half = auc / (1 - auc), min(z_for(level) * math.sqrt(variance) / (auc * (1 - auc)), 500)
         low, high = odds / (odds + math.exp(half)), odds / (odds + math.exp(-half))
     rows = min(positives.effective_rows(), negatives.effective_rows())
-    if delong and rows >= _FEW_ROWS and rows * min(auc, 1 - auc) >= _FEW_MISPLACED:
+    if delong and _enough(rows, auc):
         return low, high, "DeLong, logit scale"
-    # No AUC varies more than a proportion of the rarer class's rows does.
+    # No AUC varies more than a proportion of the rarer class's rows does, and most vary well under that.
     floor, ceiling = share_of_rows(auc, 1.5 * rows if delong else rows, level)
     return min(low, floor), max(high, ceiling), "DeLong, widened for few rows"
 
@@ -54,11 +58,12 @@ def shift_variance(deviations: Array, rows: Side) -> float:
     return _unbiased(float((deviations * deviations * rows.squares()).sum()), rows.effective_rows())
 
 
-def auc_difference(difference: float, variance: float, rows: float, level: float) -> Difference:
+def auc_difference(a: float, b: float, variance: float, rows: float, level: float) -> Difference:
     """`rows` are those of the rarer class."""
+    difference = b - a
     if variance == math.inf:
         return untested("a class has only one row")
-    if rows < _FEW_ROWS or not variance:
-        variance += 0.5 / rows**2
+    if not (variance and _enough(rows, a) and _enough(rows, b)):
+        variance += 0.25 / rows**2
     half = z_for(level) * math.sqrt(variance)
     return Difference(difference - half, difference + half, two_sided_p(difference / math.sqrt(variance)), "DeLong")

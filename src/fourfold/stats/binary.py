@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,23 +10,9 @@ import numpy as np
 from fourfold.aliases import Array
 from fourfold.errors import InputError, shown
 from fourfold.metrics.metric import Metric
-from fourfold.stats.distributions import z_for
+from fourfold.stats.draws import DRAWS, drawn_range, gammas, row_weights
 from fourfold.stats.interval import effective_rows
-from fourfold.stats.proportions import as_equal_rows, clopper_pearson, modified_wilson
-
-DRAWS = 4000
-# Beyond this level the tails hold too few draws, and are stretched from here.
-_HIGHEST_DRAWN_LEVEL = 0.99
-_local = threading.local()
-
-
-def seeded() -> np.random.RandomState:
-    """The same draws on every call. NumPy promises that this generator's streams never change."""
-    if not hasattr(_local, "generator"):
-        _local.generator = np.random.RandomState()
-    _local.generator.seed(4)
-    return _local.generator  # type: ignore[no-any-return]
-
+from fourfold.stats.proportions import as_equal_rows, clopper_pearson, modified_wilson, unseen_weight
 
 def check_method(metric: Metric, method: str | None, average: str | None = None) -> None:
     if method not in (None, "exact"):
@@ -63,37 +48,17 @@ def binary_limits(
 
 def _drawn_limits(metric: Metric, four: Array, squares: Array | None, level: float) -> tuple[float, float]:
     """The outer limits of two sets of draws: with half a row more of each error, and of each right answer."""
-    generator = seeded()
     rows, weights = effective_rows(four, squares), row_weights(four, squares, np.array([0, 1, 0, 1]))
-    seen = np.array([generator.standard_gamma(shape, DRAWS) for shape in rows]) * weights[:, None]
-    halves = generator.standard_normal((2, DRAWS)) ** 2 / 2
-    leanings = np.stack([seen, seen], axis=1)
-    leanings[1:3, 0] += halves * weights[1:3, None]
-    leanings[::3, 1] += halves * weights[::3, None]
+    # Under unequal weights, the rows not yet seen may be heavier than those that were.
+    halves = np.full(4, 0.5) if squares is None else unseen_weight(four.sum(), rows) ** 1.5 / 2
+    leanings = np.empty((4, 2, DRAWS))
+    for cell, (shape, weight, half) in enumerate(zip(rows.tolist(), weights.tolist(), halves.tolist())):
+        is_error = cell in (1, 2)
+        leanings[cell] = gammas(shape + half * is_error, cell), gammas(shape + half * (not is_error), cell)
+        leanings[cell] *= weight
     if not metric.scale_free:
         leanings *= four.sum() / leanings.sum(axis=0)
     limits = np.array([drawn_range(draws, level, metric.low == 0 and metric.high > 1) for draws in metric(leanings)])
     return np.fmin(*limits[:, 0]), np.fmax(*limits[:, 1])
 
 
-def row_weights(amounts: Array, squares: Array | None, actual: Array) -> Array:
-    """The weight of a row in each cell. An empty cell takes that of the rows of the same actual class."""
-    if squares is None:
-        return np.ones(len(amounts))
-    of_class = (np.bincount(actual, squares) / np.bincount(actual, amounts))[actual]
-    return np.where(amounts > 0, squares / amounts, np.nan_to_num(of_class, nan=1.0))
-
-
-def drawn_range(draws: Array, level: float, ratio: bool = False) -> tuple[float, float]:
-    draws = np.sort(draws)
-    count = int(draws.searchsorted(np.nan))
-    if not count:
-        return np.nan, np.nan
-    tail = int(count * (1 - min(level, _HIGHEST_DRAWN_LEVEL)) / 2)
-    low, middle, high = draws[tail], draws[count // 2], draws[count - 1 - tail]
-    if level <= _HIGHEST_DRAWN_LEVEL:
-        return low, high
-    stretch = z_for(level) / z_for(_HIGHEST_DRAWN_LEVEL)
-    if ratio and middle > 0:
-        return middle * (low / middle) ** stretch, middle * (high / middle) ** stretch
-    return middle + (low - middle) * stretch, middle + (high - middle) * stretch

@@ -47,8 +47,7 @@ def step_for(matrix: Matrix) -> float:
 
 def changes(summary: Summary, matrix: Matrix, step: float) -> Array:
     """How the summary moves when each cell in turn gains `step` rows."""
-    if power := summary.metric.distance_power:
-        assert matrix.places is not None
+    if matrix.places is not None and (power := summary.metric.distance_power):
         distances = disagreement(matrix.actual, matrix.predicted, matrix.cells.amounts, matrix.places, power)
         return distances.kappa_after(step, matrix.actual, matrix.predicted) - distances.kappa()
     # The row is a tp, fn, fp or tn for each class: a tn for all but the one or two that its cell names.
@@ -94,7 +93,10 @@ def most_rows(summary: Summary, matrix: Matrix) -> float:
 
 
 def too_thin(summary: Summary, matrix: Matrix) -> str | None:
-    if summary.average not in ("macro", "weighted") or summary.metric.name in ("recall", "false_negative_rate"):
+    if summary.average is None or summary.metric.name in ("recall", "false_negative_rate"):
+        return None
+    # A micro average is at risk only if it counts true negatives, which depend on how many classes were seen.
+    if summary.average == "micro" and len(set(summary.metric(np.array([[3.0, 3], [1, 1], [1, 1], [7, 11]])))) == 1:
         return None
     tp, fp, fn, _ = matrix.four
     support = effective_rows(tp + fn, None if matrix.squares is None else matrix.squares[0] + matrix.squares[2])
@@ -107,13 +109,12 @@ def _chance(summary: Summary, matrix: Matrix) -> float:
     tp, fp, fn, _ = matrix.four
     if summary.metric.terms is MatrixMetrics.balanced_accuracy.terms:
         return 1 / np.count_nonzero(tp + fn)
-    if power := summary.metric.distance_power:
-        assert matrix.places is not None
+    if matrix.places is not None and (power := summary.metric.distance_power):
         distances = disagreement(matrix.actual, matrix.predicted, matrix.cells.amounts, matrix.places, power)
         return float(1 - distances.by_chance / distances.total**2 / np.ptp(matrix.places[tp + fp + fn > 0]) ** power)
     total = (tp + fn).sum()
     if summary.metric is MatrixMetrics.gwet_ac1:
-        return 0.5
+        return 1 / max(np.count_nonzero(tp + fp + fn), 2)
     return float((tp + fn) @ (tp + fp) / total**2)
 
 
@@ -133,10 +134,10 @@ def summary_interval(summary: Summary, matrix: Matrix, estimate: float, level: f
     metric = summary.metric
     if math.isnan(estimate):
         return around(estimate, estimate, estimate, "none", level, metric)
-    if summary.average == "micro" or (metric.binomial and summary.average is None):
-        return around(estimate, *_by_accuracy(summary, matrix, level, method), level, metric)
     if reason := too_thin(summary, matrix):
         return without_interval(estimate, level, reason)
+    if summary.average == "micro" or (metric.binomial and summary.average is None):
+        return around(estimate, *_by_accuracy(summary, matrix, level, method), level, metric)
     step = step_for(matrix)
     variance, bias = spread(changes(summary, matrix, step), matrix.cells, step)
     most = most_rows(summary, matrix)

@@ -10,8 +10,8 @@ import numpy as np
 from fourfold.aliases import Array
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.summaries import Summary
-from fourfold.stats.binary import DRAWS, drawn_range, row_weights, seeded
 from fourfold.stats.distributions import binomial_tail, two_sided_p, z_for
+from fourfold.stats.draws import drawn_range, gammas, row_weights
 from fourfold.stats.interval import Sample, effective_rows
 from fourfold.stats.multiclass import Matrix, changes, most_rows, normal_limits, padded_error, spread, step_for
 
@@ -44,10 +44,9 @@ def accuracy_difference(sample: Sample, level: float) -> Difference:
 
 def binary_difference(metric: Metric, sample: Sample, level: float) -> Difference:
     """From eight cells, indexed by 4 * actual + 2 * a + b, where 1 is positive."""
-    generator = seeded()
     weights = row_weights(sample.amounts, sample.squares, np.arange(8) // 4)
     shapes = effective_rows(sample.amounts, sample.squares) + 0.5
-    cells = np.array([generator.standard_gamma(shape, 2 * DRAWS) for shape in shapes]) * weights[:, None]
+    cells = np.array([gammas(shape, cell) for cell, shape in enumerate(shapes.tolist())]) * weights[:, None]
     cube = (cells * (sample.amounts.sum() / cells.sum(axis=0))).reshape(2, 2, 2, -1)
     a, b = (metric(model.reshape(4, -1)[[3, 1, 2, 0]]) for model in (cube.sum(axis=2), cube.sum(axis=1)))
     draws = b - a

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fourfold.aliases import Array
 from fourfold.stats.distributions import gamma_quantile, z_for
 
-# How much heavier than the rest a kind of row is taken to be when the weights vary and none of it was seen.
 _UNSEEN_WEIGHT = 3
+_EVENTS_THAT_SHOW_THEIR_WEIGHT = 10
 
 
 def wilson(share: Any, rows: Any, level: float) -> tuple[Any, Any]:
@@ -44,13 +43,20 @@ def clopper_pearson(hits: Any, misses: Any, level: float) -> tuple[Any, Any]:
     )
 
 
-def as_equal_rows(hits: Any, misses: Any, hit_squares: Any, miss_squares: Any) -> tuple[Array, Array]:
+def as_equal_rows(hits: Any, misses: Any, hit_squares: Any, miss_squares: Any) -> Any:
     """Weighted hits and misses as equal rows: as few as either Kish's rule or the variance says they are worth."""
     total = hits + misses
     right, wrong = hits / total, misses / total
     kish = total * total / (hit_squares + miss_squares)
     by_variance = hits * misses / (hit_squares * wrong**2 + miss_squares * right**2)
-    # Only equal weights make the mean weight 1 on this scale and the effective rows whole.
-    equal = (np.abs(kish - total) < 1e-6) & (np.abs(kish - np.rint(kish)) < 1e-6)
-    rows = np.where(hits * misses > 0, np.fmin(kish, by_variance), kish / np.where(equal, 1, _UNSEEN_WEIGHT))
-    return right * rows, wrong * rows
+    events = np.where(hits < misses, hits * hits / hit_squares, misses * misses / miss_squares)
+    return np.array([right, wrong]) * np.fmin(kish / unseen_weight(kish, np.nan_to_num(events)), by_variance)
+
+
+def unseen_weight(rows: Any, events: Any) -> Any:
+    """How much heavier than the others to take a kind of row to be, when too few were seen to show their weight.
+
+    Effective rows are a whole number when the weights are all equal, and then nothing is hidden.
+    """
+    doubt = np.maximum(1 - events / _EVENTS_THAT_SHOW_THEIR_WEIGHT, 0) * (np.abs(rows - np.rint(rows)) > 1e-6)
+    return 1 + (_UNSEEN_WEIGHT - 1) * doubt

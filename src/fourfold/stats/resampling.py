@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fourfold.aliases import Array
-from fourfold.stats.binary import seeded
+from fourfold.stats.draws import seeded
 from fourfold.stats.interval import effective_rows
 
 _RESAMPLES = 400
@@ -27,7 +27,7 @@ def resample(steps: Array, squares: Array | None, choose: Callable[[Array], Arra
     `steps` has the positives and the negatives that each threshold adds, from flagging nobody down.
     `choose` takes counts of shape (4, resamples, thresholds) to one threshold for each resample.
     """
-    generator = seeded()
+    generator = seeded(0)
     rows = np.where(steps > 0, np.maximum(np.rint(effective_rows(steps, squares)), 1), 0).astype(np.int64)
     weights = steps / np.maximum(rows, 1)
     drawn = np.array([generator.multinomial(side.sum(), side / side.sum(), _RESAMPLES) for side in rows])

@@ -19,7 +19,7 @@ class Spreadsheet(GridTable):
         try:
             with self.source.open() as file:
                 book = CalamineWorkbook.from_filelike(file)
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in self._sheets(book)}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in self._sheets(book)}
         except CalamineError as error:
             raise InputError(f"{self.source.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from error
         headers = {name: at for name, rows in sheets.items() if (at := self.find_header(rows[:HEADER_SEARCH])) is not None}

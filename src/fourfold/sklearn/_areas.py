@@ -1,0 +1,189 @@
+"""The areas under curves, for two classes, many classes and indicator matrices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fourfold.aliases import Array, Label
+from fourfold.counting.multilabel import checked_weights
+from fourfold.counting.rules import check_not_empty
+from fourfold.counting.scoring import sides_of
+from fourfold.errors import InputError, listed, shown
+from fourfold.kernels.tally import recode
+from fourfold.labels import ascending, plain
+from fourfold.metrics import ranking
+from fourfold.metrics.ranking import Side
+from fourfold.results.base import Origin
+from fourfold.sklearn._alerts import check_choice, check_pos_label, refuse, warn, warn_undefined
+from fourfold.sklearn._curves import flagged, scored, sides
+from fourfold.sklearn._targets import given, is_matrix, label_list, weights_of
+from fourfold.sources import indicators
+from fourfold.sources.columns import as_numbers
+
+Area = Callable[[Side, Side], float]
+_AVERAGES = ("micro", "macro", "weighted", "samples", None)
+
+
+def _roc_area(positives: Side, negatives: Side, max_fpr: float | None = None) -> float:
+    if not positives.total or not negatives.total:
+        warn_undefined("ROC AUC is undefined, as y_true has only one class.")
+        return math.nan
+    if max_fpr is None or max_fpr == 1:
+        return ranking.roc_auc(positives, negatives)
+    _, tp, fp = flagged(positives, negatives)
+    limit = max_fpr * fp[-1]
+    end = int(fp.searchsorted(limit))
+    crossing = np.interp(limit, fp[end - 1 : end + 1], tp[end - 1 : end + 1])
+    area = np.trapezoid(np.append(tp[:end], crossing) / tp[-1], np.append(fp[:end], limit) / fp[-1])
+    # McClish's scale, on which guessing scores 0.5 and a perfect model 1.
+    guessing = max_fpr**2 / 2
+    return float(0.5 + (area - guessing) / (max_fpr - guessing) / 2)
+
+
+def _precision_area(positives: Side, negatives: Side) -> float:
+    if not positives.total:
+        warn("y_true has no positives, so average precision is set to 0.")
+        return 0.0
+    return ranking.average_precision(positives, negatives)
+
+
+def _score_matrix(y_score: Any) -> Array:
+    scores = as_numbers(y_score, "y_score")
+    if scores.ndim != 2:
+        raise InputError(f"With more than two classes, y_score needs a column for each; it has shape {scores.shape}.")
+    check_not_empty(scores.size, Origin(), None)
+    if not (scores.min() > -math.inf and scores.max() < math.inf):
+        raise InputError("y_score has NaN or infinity. Every score must be finite.")
+    return scores
+
+
+def _averaged(area: Area, truth: Array, scores: Array, average: str | None, sample_weight: Any) -> Any:
+    """Over the columns of a boolean matrix, or its rows, or all its cells as one."""
+    if truth.shape != scores.shape:
+        raise InputError(f"y_true calls for scores of shape {truth.shape}, but y_score has shape {scores.shape}.")
+    weights = checked_weights(weights_of(sample_weight), len(truth), "sample_weight")
+    check_not_empty(weights is None or weights.any(), Origin(), "weights")
+
+    def one(flags: Array, column: Array, amounts: Array | None) -> float:
+        return area(*sides_of(column, flags.view(np.uint8), [False, True], amounts, amounts))
+
+    if average == "micro":
+        return one(truth.ravel(), scores.ravel(), None if weights is None else weights.repeat(truth.shape[1]))
+    shares = weights if average == "samples" else None
+    if average == "weighted":
+        shares = truth.sum(axis=0) if weights is None else weights @ truth
+        if not shares.any():
+            return 0
+    if average == "samples":
+        values = np.array([one(flags, row, None) for flags, row in zip(truth, scores)])
+    else:
+        values = np.array([one(flags, column, weights) for flags, column in zip(truth.T, scores.T)])
+    if average is None:
+        return values
+    return float(values.mean() if shares is None else np.where(shares > 0, values, 0) @ shares / shares.sum())
+
+
+def _indicators(y_true: Any) -> Array:
+    matrix = indicators.as_matrix(y_true, "y_true")
+    return indicators.as_bytes(matrix, "y_true", 0, len(matrix)).view(bool)
+
+
+def _classes(y_true: Any, rows: int, labels: Any = None) -> tuple[list[Label], Array]:
+    """The sorted classes, and each row's position among them."""
+    counted = scored(y_true, np.zeros(rows, np.int8), None)
+    classes = list(counted.labels) if labels is None else label_list(labels)
+    if classes != ascending(set(classes)):
+        raise InputError(f"labels must be distinct and sorted, as the columns of y_score are; got {listed(classes)}.")
+    if strangers := set(counted.labels) - set(classes):
+        raise InputError(f"y_true has {listed(strangers)}, which labels lacks.")
+    places, tally = dict(zip(classes, range(len(classes)))), counted.reading.tally
+    return classes, recode(tally.codes[0], [places[value] for value in tally.values[0]])
+
+
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str | None = "macro",
+    sample_weight: Any = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Any = None,
+) -> Any:
+    """The area under the ROC curve. Of two classes the greater is positive; for more, choose `multi_class`."""
+    check_choice("average", average, _AVERAGES)
+    check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    if max_fpr is not None and not (isinstance(max_fpr, Real) and 0 < max_fpr <= 1):
+        refuse("max_fpr", max_fpr, "above 0 and at most 1, or None")
+    y_true, y_score = given(y_true, "y_true"), given(y_score, "y_score", True)
+    if is_matrix(y_true):
+        return _averaged(partial(_roc_area, max_fpr=max_fpr), _indicators(y_true), _score_matrix(y_score), average, sample_weight)
+    if is_matrix(y_score):
+        return _multiclass_roc_area(y_true, _score_matrix(y_score), average, sample_weight, max_fpr, multi_class, labels)
+    rows = scored(y_true, y_score, sample_weight)
+    if len(rows.labels) > 2:
+        raise InputError(f"y_true has the classes {listed(rows.labels)}. Pass a column of scores for each, and multi_class='ovr' or 'ovo'.")
+    return _roc_area(*sides(rows, rows.labels[-1]), max_fpr)
+
+
+def _multiclass_roc_area(
+    y_true: Any, scores: Array, average: str | None, sample_weight: Any, max_fpr: float | None, scheme: str, labels: Any
+) -> Any:
+    if scores.shape[1] == 2:
+        raise InputError("y_score has two columns. For two classes pass only the greater label's, y_score[:, 1].")
+    if scheme == "raise" or max_fpr not in (None, 1):
+        raise InputError("With more than two classes, pass multi_class='ovr' or 'ovo', and no max_fpr.")
+    sums = np.einsum("ij->i", scores)
+    if not all(abs(end - 1) <= 1e-8 + 1e-5 * abs(end) for end in (sums.min(), sums.max())):
+        raise InputError("With more than two classes, each row of y_score must sum to 1, as probabilities do.")
+    if average == "samples" or (average == "micro" and scheme == "ovo"):
+        raise InputError(f"average={average!r} does not apply to multi_class={scheme!r}. Use 'macro' or 'weighted'.")
+    if average is None and scheme == "ovo":
+        raise NotImplementedError("multi_class='ovo' needs average='macro' or 'weighted'.")
+    classes, truth = _classes(y_true, len(scores), labels)
+    if len(classes) != scores.shape[1]:
+        raise InputError(f"There are {len(classes)} classes but {scores.shape[1]} columns of scores. Name the columns with labels=.")
+    if scheme == "ovr":
+        return _averaged(_roc_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight)
+    if sample_weight is not None:
+        raise InputError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
+    working = ranking.working_type(scores.dtype)
+    blocks = {k: np.ascontiguousarray(scores[truth == k].T, working) for k in np.flatnonzero(np.bincount(truth))}
+    for block in blocks.values():
+        block.sort()
+    pairs = list(combinations(blocks, 2))
+    values = [sum(_roc_area(Side(blocks[k][k]), Side(blocks[other][k])) for k, other in (pair, pair[::-1])) / 2 for pair in pairs]
+    sizes = [sum(blocks[k].shape[1] for k in pair) for pair in pairs]
+    return np.average(values, weights=sizes if average == "weighted" else None)
+
+
+def average_precision_score(
+    y_true: Any, y_score: Any, *, average: str | None = "macro", pos_label: Any = 1, sample_weight: Any = None
+) -> Any:
+    """The mean precision at each positive's score: of `pos_label`, or averaged over classes or labels."""
+    check_choice("average", average, _AVERAGES)
+    check_pos_label([] if pos_label is None else pos_label)
+    y_true, y_score = given(y_true, "y_true"), given(y_score, "y_score", True)
+    if not is_matrix(y_true) and not is_matrix(y_score):
+        rows = scored(y_true, y_score, sample_weight)
+        if len(rows.labels) > 2:
+            raise InputError(f"y_true has the classes {listed(rows.labels)}, so y_score needs a column for each.")
+        if len(rows.labels) == 2 and pos_label not in rows.labels:
+            raise InputError(f"pos_label={shown(pos_label)} is not one of the labels, {listed(rows.labels)}.")
+        return _precision_area(*sides(rows, plain(pos_label)))
+    if pos_label != 1:
+        raise InputError("pos_label applies only to two classes. Leave it out.")
+    scores = _score_matrix(y_score)
+    if is_matrix(y_true):
+        return _averaged(_precision_area, _indicators(y_true), scores, average, sample_weight)
+    classes, truth = _classes(y_true, len(scores))
+    if len(classes) < 3:
+        raise InputError("For two classes, y_score is one column: that of pos_label.")
+    return _averaged(_precision_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight)

@@ -1,0 +1,148 @@
+"""The curves over all thresholds."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from fourfold.aliases import Array, Label
+from fourfold.counting.rules import Labelled
+from fourfold.counting.scoring import sides_of
+from fourfold.errors import InputError, listed
+from fourfold.kernels.ranking import merge_down, turning_points
+from fourfold.labels import default_positive, plain
+from fourfold.metrics.ranking import Side
+from fourfold.sklearn._alerts import check_flag, check_pos_label, warn, warn_undefined
+from fourfold.sklearn._targets import given, labelled, weights_of
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+
+def scored(y_true: Any, y_score: Any, sample_weight: Any) -> Labelled:
+    columns = {"y_true": given(y_true, "y_true"), "y_score": given(y_score, "y_score", True)}
+    return labelled(columns, weights_of(sample_weight), 1)
+
+
+def sides(rows: Labelled, positive: Label) -> tuple[Side, Side]:
+    tally = rows.reading.tally
+    is_positive = [value == positive for value in tally.values[0]]
+    return finite(sides_of(rows.reading.scores[0], tally.codes[0], is_positive, tally.weights, tally.norms))
+
+
+def finite(pair: tuple[Side, Side]) -> tuple[Side, Side]:
+    for side in pair:
+        if side.total and side.scores.item(0) == -math.inf:
+            raise InputError("y_score has -inf. Scores must be finite here; fourfold.scores takes -inf.")
+    return pair
+
+
+def flagged(positives: Side, negatives: Side) -> tuple[Array, Array, Array]:
+    """Scores, true positives and false positives, from flagging nobody down. The first score is a blank."""
+    scores, hits, alarms = merge_down(positives.scores, negatives.scores)
+    return scores, positives.top(hits), negatives.top(alarms)
+
+
+def _sides_for(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Labelled, tuple[Side, Side]]:
+    check_pos_label(pos_label)
+    rows = scored(y_true, y_score, sample_weight)
+    if pos_label is None and (pos_label := default_positive(rows.labels)) is None:
+        raise InputError(f"y_true has the labels {listed(rows.labels)}. Say which is positive, with pos_label=.")
+    return rows, sides(rows, plain(pos_label))
+
+
+def _thinned(curve: tuple[Array, Array, Array], first: int, level_only: bool) -> tuple[Array, ...]:
+    keep = turning_points(curve[1], curve[2], first, level_only)
+    return tuple(column.take(keep) for column in curve)
+
+
+def _with_infinity(scores: Array) -> Array:
+    thresholds = scores.astype(np.float64, copy=False)
+    thresholds[0] = math.inf
+    return thresholds
+
+
+def _rate(counts: Array, lacking: str, name: str) -> Array:
+    if total := counts.item(-1):
+        return counts / total
+    warn_undefined(f"y_true has no {lacking}, so the {name} is undefined.")
+    return np.full(len(counts), np.nan)
+
+
+def roc_curve(
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
+) -> tuple[Array, Array, Array]:
+    """False positive rates, true positive rates and their thresholds, from infinity down."""
+    check_flag("drop_intermediate", drop_intermediate)
+    curve = flagged(*_sides_for(y_true, y_score, pos_label, sample_weight)[1])
+    scores, tp, fp = _thinned(curve, 2, False) if drop_intermediate else curve
+    return _rate(fp, "negatives", "false positive rate"), _rate(tp, "positives", "true positive rate"), _with_infinity(scores)
+
+
+def precision_recall_curve(
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+) -> tuple[Array, Array, Array]:
+    """Precisions, recalls and rising thresholds. A last point, at precision 1 and recall 0, has no threshold."""
+    check_flag("drop_intermediate", drop_intermediate)
+    rows, pair = _sides_for(y_true, y_score, pos_label, sample_weight)
+    curve = flagged(*pair)
+    scores, tp, fp = _thinned(curve, 2, True) if drop_intermediate else curve
+    precision = np.add(tp, fp, dtype=np.float64)
+    precision[0] = 1
+    np.divide(tp[1:], precision[1:], out=precision[1:])
+    if total := tp.item(-1):
+        recall = tp / total
+    else:
+        warn("y_true has no positives, so recall is set to 1 at every threshold.")
+        recall = np.minimum(np.arange(len(tp)), 1.0)
+    return precision[::-1], recall[::-1], scores[:0:-1].astype(rows.reading.score_types[0], copy=False)
+
+
+def det_curve(
+    y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
+) -> tuple[Array, Array, Array]:
+    """False positive rates, false negative rates and rising thresholds, over the range in which both change."""
+    check_flag("drop_intermediate", drop_intermediate)
+    rows, (positives, negatives) = _sides_for(y_true, y_score, pos_label, sample_weight)
+    if len(rows.labels) != 2 or not positives.total or not negatives.total:
+        raise InputError(f"A DET curve needs two classes, one of them pos_label, with weight in both; y_true has {listed(rows.labels)}.")
+    curve = flagged(positives, negatives)
+    scores, tp, fp = _thinned(curve, 1, True) if drop_intermediate else curve
+    both = slice(fp.searchsorted(0, "right") - 1, tp.searchsorted(tp[-1]) + 1)
+    misses = np.subtract(tp[-1], tp[both], dtype=np.float64)
+    misses /= tp[-1]
+    return (fp[both] / fp.item(-1))[::-1], misses[::-1], _with_infinity(scores)[both][::-1]
+
+
+def _once_positional(function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    """scikit-learn 1.9 still takes these two keywords by position, with a warning."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if 2 < len(arguments) <= 4:
+            warn("Pass pos_label and sample_weight by keyword; scikit-learn 1.11 will require it.", FutureWarning)
+            keywords |= zip(("pos_label", "sample_weight"), arguments[2:])
+            arguments = arguments[:2]
+        return function(*arguments, **keywords)
+
+    return call
+
+
+@_once_positional
+def confusion_matrix_at_thresholds(
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None
+) -> tuple[Array, Array, Array, Array, Array]:
+    """True negatives, false positives, false negatives, true positives and their thresholds, from the highest down."""
+    rows, (positives, negatives) = _sides_for(y_true, y_score, pos_label, sample_weight)
+    scores, hits, alarms = merge_down(positives.scores, negatives.scores)
+    (tp, fn), (fp, tn) = _both_ways(positives, hits[1:]), _both_ways(negatives, alarms[1:])
+    return tn, fp, fn, tp, scores[1:].astype(rows.reading.score_types[0], copy=False)
+
+
+def _both_ways(side: Side, entries: Array) -> tuple[Array, Array]:
+    above = side.top(entries).astype(np.float64, copy=False)
+    return above, side.total - above if side.norms is None else side.below(len(side.scores) - entries)

@@ -1,0 +1,188 @@
+"""The functions that judge each label, and then average."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fourfold.aliases import Array, Label
+from fourfold.errors import InputError, listed, shown
+from fourfold.labels import plain
+from fourfold.metrics.catalog import ClassMetrics
+from fourfold.metrics.metric import Metric, find
+from fourfold.results.matrix import ConfusionMatrix
+from fourfold.results.multilabel import Multilabel
+from fourfold.sklearn._alerts import check_choice, check_flag, check_pos_label, refuse, warn, warn_undefined
+from fourfold.sklearn._targets import any_labels, given, in_weights_type, indicator_counts, is_matrix, subset
+
+_AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+
+
+class Units(NamedTuple):
+    """The four counts of whatever is averaged over, and each one's weight in the average."""
+
+    four: Array
+    weights: Array | None
+    total: float
+    average: str | None
+
+
+def columns_for(matrix: ConfusionMatrix, labels: Sequence[Label] | None) -> Array:
+    four: Array = matrix._four
+    if not four[0].any():
+        # scikit-learn's counts are floats when no row is right, and its report prints them so.
+        four = four.astype(np.float64)
+    if labels is None:
+        return four
+    absent = np.array([[0], [0], [0], [matrix.total]], four.dtype)
+    return np.concatenate([four, absent], axis=1).take([matrix._positions.get(label, -1) for label in labels], axis=1)
+
+
+def units_of(result: ConfusionMatrix | Multilabel, four: Array, average: str | None) -> Units:
+    if average == "samples":
+        if not isinstance(result, Multilabel):
+            raise InputError("average='samples' needs indicator matrices. For one label a row, use 'micro'.")
+        return Units(result._row_counts(), result._by_row.amounts, 1, average)
+    if average == "micro":
+        four = four.sum(axis=1, keepdims=True, dtype=np.float64)
+    return Units(four, four[0] + four[2] if average == "weighted" else None, result.total, average)
+
+
+def _units(y_true: Any, y_pred: Any, labels: Any, pos_label: Any, average: Any, sample_weight: Any) -> Units:
+    check_choice("average", average, _AVERAGES)
+    check_pos_label(pos_label)
+    result = any_labels(y_true, y_pred, sample_weight, None if average == "binary" else labels)
+    if average != "binary" and pos_label not in (None, 1):
+        warn(f"pos_label={shown(pos_label)} has no effect with average={average!r}. For one class, pass labels=[pos_label].")
+    if average == "binary":
+        if isinstance(result, Multilabel) or len(result.labels) > 2:
+            raise InputError("average='binary' needs two classes. Choose average=None, 'micro', 'macro' or 'weighted'.")
+        if pos_label not in result.labels and len(result.labels) == 2:
+            raise InputError(f"pos_label={shown(pos_label)} is not one of the labels, {listed(result.labels)}.")
+        if pos_label in result.labels:
+            at = result.labels.index(pos_label)
+            return Units(result._four[:, at : at + 1], None, result.total, average)
+        return units_of(result, columns_for(result, [plain(pos_label)]), average)
+    if isinstance(result, Multilabel):
+        return units_of(result, result._four, average)
+    return units_of(result, columns_for(result, None if labels is None else subset(result, labels)), average)
+
+
+def check_zero_division(value: Any, nan_allowed: bool = True) -> None:
+    if not (value == "warn" if isinstance(value, str) else isinstance(value, (float, Real)) and (value in (0, 1) or (nan_allowed and math.isnan(value)))):
+        refuse("zero_division", value, "'warn', 0 or 1" + ", or NaN" * nan_allowed)
+
+
+def judged(units: Units, metric: Metric, zero_division: Any, warns: bool = True) -> Any:
+    """The metric of each unit, with `zero_division` where it is undefined, or their average."""
+    values, weights = metric.values(units.four, units.total), units.weights
+    if math.isnan(total := np.add.reduce(values)):
+        undefined = np.isnan(values)
+        if zero_division == "warn" and warns:
+            where = {"binary": "here", "micro": "here", "samples": "for some rows"}.get(units.average or "", "for some labels")
+            warn_undefined(f"{metric.name} is undefined {where}, as {metric.undefined}. It is set to 0; see zero_division.")
+        values[undefined] = 0 if zero_division == "warn" else zero_division
+        if units.average is not None and zero_division != zero_division:
+            values, weights = values[~undefined], None if weights is None else weights[~undefined]
+        total = np.add.reduce(values)
+    if units.average is None:
+        return values
+    if weights is not None and (weight := np.add.reduce(weights)):
+        return float(np.add.reduce(values * weights) / weight)
+    return float(total) / len(values) if len(values) else math.nan
+
+
+def _f_metric(beta: Any) -> Metric:
+    if not (isinstance(beta, (float, int, Real)) and beta >= 0):
+        refuse("beta", beta, "a number, 0 or more")
+    return {0: ClassMetrics.precision, 1: ClassMetrics.f1, math.inf: ClassMetrics.recall}.get(beta) or find("fbeta", float(beta))
+
+
+def precision_recall_fscore_support(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float = 1.0,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = None,
+    warn_for: Any = ("precision", "recall", "f-score"),
+    sample_weight: Any = None,
+    zero_division: Any = "warn",
+) -> tuple[Any, Any, Any, Array | None]:
+    """Precision, recall and F-beta for each label, with its support; or their averages, with None."""
+    f_metric = _f_metric(beta)
+    check_zero_division(zero_division)
+    if not isinstance(warn_for, (list, tuple, set)):
+        refuse("warn_for", warn_for, "a list, tuple or set")
+    units = _units(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return (
+        judged(units, ClassMetrics.precision, zero_division, "precision" in warn_for),
+        judged(units, ClassMetrics.recall, zero_division, "recall" in warn_for),
+        judged(units, f_metric, zero_division, "f-score" in warn_for and 0 < beta < math.inf),
+        units.four[0] + units.four[2] if average is None else None,
+    )
+
+
+def fbeta_score(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    beta: float,
+    labels: Any = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Any = None,
+    zero_division: Any = "warn",
+) -> Any:
+    """The blend of precision and recall in which recall matters `beta` times as much."""
+    metric = _f_metric(beta)
+    check_zero_division(zero_division)
+    return judged(_units(y_true, y_pred, labels, pos_label, average, sample_weight), metric, zero_division, 0 < beta < math.inf)
+
+
+def _function(name: str, metric: Metric) -> Callable[..., Any]:
+    def score(
+        y_true: Any,
+        y_pred: Any,
+        *,
+        labels: Any = None,
+        pos_label: Any = 1,
+        average: str | None = "binary",
+        sample_weight: Any = None,
+        zero_division: Any = "warn",
+    ) -> Any:
+        check_zero_division(zero_division, metric is not ClassMetrics.jaccard)
+        return judged(_units(y_true, y_pred, labels, pos_label, average, sample_weight), metric, zero_division)
+
+    score.__name__ = score.__qualname__ = name
+    score.__doc__ = f"{metric.formula}: of `pos_label`, of each of `labels` with average=None, or averaged over them."
+    return score
+
+
+precision_score = _function("precision_score", ClassMetrics.precision)
+recall_score = _function("recall_score", ClassMetrics.recall)
+f1_score = _function("f1_score", ClassMetrics.f1)
+jaccard_score = _function("jaccard_score", ClassMetrics.jaccard)
+
+
+def multilabel_confusion_matrix(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, labels: Any = None, samplewise: bool = False
+) -> Array:
+    """[[tn, fp], [fn, tp]] for each label, or for each row if `samplewise`."""
+    check_flag("samplewise", samplewise)
+    if not samplewise:
+        four = _units(y_true, y_pred, labels, None, None, sample_weight).four
+    else:
+        actual, predicted = given(y_true, "y_true", sparse=True), given(y_pred, "y_pred", sparse=True)
+        if not is_matrix(actual):
+            raise InputError("samplewise=True needs indicator matrices.")
+        result, by_row = indicator_counts(actual, predicted, sample_weight, labels)
+        four = np.concatenate([by_row, len(result.labels) - by_row.sum(axis=0, keepdims=True)], dtype=np.int64)
+        if sample_weight is not None:
+            four = in_weights_type(four * np.asarray(sample_weight, np.float64).ravel(), sample_weight)
+    return four.T.take([3, 1, 2, 0], axis=1).reshape(-1, 2, 2)

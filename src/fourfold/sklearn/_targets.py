@@ -1,0 +1,121 @@
+"""scikit-learn's way of reading targets: by position, with sorted labels, and two dimensions meaning multilabel."""
+
+from __future__ import annotations
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from fourfold import labels as label_rules
+from fourfold.aliases import Array, Label
+from fourfold.counting import rules
+from fourfold.counting.matrices import results_of
+from fourfold.counting.multilabel import checked_weights, counted
+from fourfold.counting.rules import Labelled
+from fourfold.errors import InputError
+from fourfold.results.base import Origin
+from fourfold.results.matrix import ConfusionMatrix
+from fourfold.results.multilabel import Multilabel
+from fourfold.sklearn._alerts import check_array_like, refuse
+from fourfold.sources import indicators, memory
+from fourfold.sources.columns import unwrapped
+from fourfold.sources.request import Request
+
+
+def given(value: Any, name: str, numeric: bool = False, sparse: bool = False) -> Any:
+    """The values alone, with any index or order of categories left behind."""
+    if type(value) is np.ndarray:
+        return value
+    check_array_like(name, value)
+    if not hasattr(value, "tocsr"):
+        return unwrapped(value, name, numeric)
+    if not sparse:
+        refuse(name, value, "dense")
+    if value.ndim < 2 or value.shape[1] < 2:
+        raise TypeError(f"{name} may be sparse only as an indicator matrix with several columns. Pass a dense column.")
+    return value
+
+
+def is_matrix(value: Any) -> bool:
+    return getattr(value, "ndim", 1) == 2 and value.shape[1] > 1
+
+
+def weights_of(sample_weight: Any) -> Any:
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Number):
+        refuse("sample_weight", sample_weight, "a weight for each row")
+    return given(sample_weight, "sample_weight", True)
+
+
+def labelled(columns: dict[str, Any], weights: Any, scores: int = 0) -> Labelled:
+    if weights is not None:
+        columns["sample_weight"] = weights
+    request = Request(columns, 0, scores, None if weights is None else "weights")
+    try:
+        reading = memory.read(request)
+        reading.orders = ()
+        result = rules.apply(request, reading)
+    except InputError as error:
+        if "=" in str(error) or "()" in str(error):
+            error.add_note("Those keywords and functions are fourfold's own: see fourfold.confusion.")
+        raise
+    if type(result.labels[0]) is bytes:
+        raise TypeError("Labels may not be bytes. Decode them to strings.")
+    return result
+
+
+def single_label(y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")) -> ConfusionMatrix:
+    columns = {names[0]: given(y_true, names[0]), names[1]: given(y_pred, names[1])}
+    return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
+
+
+def indicator_counts(actual: Any, predicted: Any, sample_weight: Any, columns: Any = None) -> tuple[Multilabel, Array]:
+    """The result for some columns of two indicator matrices, or for all, and each row's own tp, fp and fn."""
+    if not (is_matrix(actual) and is_matrix(predicted)) or actual.shape != predicted.shape:
+        raise InputError(
+            "y_true and y_pred must both be columns of labels, or both indicator matrices of one shape. "
+            "For one-hot rows or class scores, take the argmax of each row."
+        )
+    actual, predicted = indicators.as_matrix(actual, "y_true"), indicators.as_matrix(predicted, "y_pred")
+    rows, width = actual.shape
+    weights = checked_weights(weights_of(sample_weight), rows, "sample_weight")
+    rules.check_not_empty(rows, Origin(), None)
+    rules.check_not_empty(weights is None or weights.any(), Origin(), "weights")
+    if columns is not None:
+        columns = label_list(columns)
+        if not columns or not all(isinstance(column, int) and 0 <= column < width for column in columns):
+            raise InputError(f"For indicator matrices, labels are column numbers from 0 to {width - 1}.")
+        actual, predicted = (indicators.as_matrix(matrix[:, columns], "labels") for matrix in (actual, predicted))
+    counts = indicators.count(actual, predicted, weights)
+    return counted(counts, tuple(columns or range(width)), weights), counts.by_row
+
+
+def any_labels(y_true: Any, y_pred: Any, sample_weight: Any, columns: Any = None) -> ConfusionMatrix | Multilabel:
+    actual, predicted = given(y_true, "y_true", sparse=True), given(y_pred, "y_pred", sparse=True)
+    if is_matrix(actual) or is_matrix(predicted):
+        return indicator_counts(actual, predicted, sample_weight, columns)[0]
+    columns = {"y_true": actual, "y_pred": predicted}
+    return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
+
+
+def label_list(labels: Any) -> list[Label]:
+    check_array_like("labels", labels)
+    return [label_rules.plain(label) for label in (labels.tolist() if hasattr(labels, "tolist") else labels)]
+
+
+def subset(matrix: ConfusionMatrix, labels: Any) -> list[Label]:
+    """`labels` as scikit-learn means it: any choice and order of labels, present or not."""
+    chosen = label_list(labels)
+    label_rules.check_one_family({"labels": chosen, "the data": matrix.labels[:1]}, "Convert them to one type.")
+    return chosen
+
+
+def in_weights_type(counts: Array, sample_weight: Any) -> Array:
+    """Integer weights give integer counts."""
+    if sample_weight is None or np.asarray(given(sample_weight, "sample_weight", True)).dtype.kind not in "biu":
+        return counts
+    if counts.max() >= 2**53:
+        raise InputError("Sums of sample_weight pass 2**53, too large to give exactly as integers. Pass the weights as floats.")
+    return counts.astype(np.int64)

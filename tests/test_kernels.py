@@ -1,0 +1,265 @@
+"""Every kernel against a plain loop, across types, strides, and sizes around each block and thread boundary."""
+
+import math
+import os
+import threading
+from bisect import bisect_left, bisect_right
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from holders import plain_count
+
+import fourfold as ff
+from fourfold.kernels import chunks, grid, margins, ranking, sorting, threads
+from fourfold.kernels.tally import encode, recode, tally
+
+INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
+SIZES = [1, 7, 8, 9, 239, 240, 241, 255, 256, 257, 511, 513, 1023, 1024, 1025, 1281, 4097, 16_385]
+
+
+def cells_of(counted, amounts="rows"):
+    keys = zip(*([values[code] for code in codes] for values, codes in zip(counted.values, counted.codes)))
+    return plain_count(*zip(*keys), weights=getattr(counted, amounts).tolist())
+
+
+@pytest.fixture(params=[1, 2, 5])
+def parts(request, monkeypatch):
+    """Splits even small inputs among so many threads, whatever the machine has."""
+    monkeypatch.setattr(threads, "available", lambda: request.param)
+    whole = threads.spans
+    monkeypatch.setattr(threads, "spans", lambda length, least: whole(length, min(least, 1000)))
+
+
+def palettes(dtype):
+    low, high = (0, 1) if dtype == "?" else (-2000, 2000) if "f" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    choices = [[0, 1], [1, 2], [-1, 1], [126, 127], [127, 128], range(19), range(-5, 100), [0, 255], range(1020, 1030)]
+    choices += [range(0, 2000, 3), [low, high], [high - 1, high], [low, low + 1, 0]]
+    return [np.array(list(values), dtype) for values in choices if low <= min(values) and max(values) <= high]
+
+
+@pytest.mark.parametrize("dtype", [*INTEGERS, "?", "f2", "f4", "f8", ">i4", ">f8"])
+def test_pairs_of_every_type_size_and_stride(rng, dtype):
+    for palette in palettes(dtype):
+        for size in SIZES:
+            step = rng.choice([1, 1, 1, 2, -1, -3])
+            a, p = (rng.choice(palette, size * abs(step))[::step] for _ in range(2))
+            assert cells_of(tally([a, p])) == plain_count(a.tolist(), p.tolist())
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_a_new_label_at_any_row(rng, dtype):
+    for classes in (2, 5):
+        for row in [0, 239, 240, 255, 256, 257, 1023, 1024, 1279, 1280, 2990, 2999]:
+            for stranger in (classes, 100, np.iinfo(dtype).min, np.iinfo(dtype).max):
+                columns = rng.integers(classes, size=(2, 3000)).astype(dtype)
+                columns[row % 2, row] = stranger
+                assert cells_of(tally(list(columns))) == plain_count(*columns.tolist())
+
+
+@pytest.mark.parametrize("order", ["shuffled", "rising", "falling", "halves"])
+@pytest.mark.parametrize("palette", [range(2), range(-40, 40), range(1000), range(3000), range(0, 10**12, 10**10)])
+def test_threads_whose_parts_have_other_labels(rng, parts, order, palette):
+    size = 2**17 + 3
+    a, p = rng.choice(np.array(palette), (2, size))
+    if order != "shuffled":
+        a.sort()
+        a, p = (a, np.sort(p)[::-1].copy()) if order == "rising" else (a[::-1].copy(), p)
+    if order == "halves":
+        p[: size // 2] = 1
+    assert cells_of(tally([a, p])) == plain_count(a.tolist(), p.tolist())
+
+
+@pytest.mark.parametrize("classes", [2, 30, 700])
+def test_weights_counts_and_more_columns(rng, parts, classes):
+    size = 2**17 + 11
+    columns = [rng.integers(classes, size=size), rng.integers(classes, size=size).astype("i2")]
+    columns.append(np.array(["x", "y" * 20, "é"])[np.sort(rng.integers(3, size=size))])
+    listed = [column.tolist() for column in columns]
+    weights, counts = rng.integers(0, 64, size) / 8, rng.integers(0, 2**40, size)
+    weighted = tally(columns, None, weights.astype("f4"))
+    assert cells_of(weighted) == plain_count(*listed)
+    assert cells_of(weighted, "weights") == plain_count(*listed, weights=weights.tolist())
+    squares = plain_count(*listed, weights=(weights**2).tolist())
+    assert cells_of(weighted, "norms") == {cell: math.sqrt(total) for cell, total in squares.items()}
+    assert cells_of(tally(columns, counts)) == plain_count(*listed, weights=counts.tolist())
+
+
+def test_weight_sums_are_correctly_rounded(rng, parts):
+    weights = rng.lognormal(0, 5, 2**17 + 1)
+    assert tally([np.zeros(len(weights), int)], None, weights).weights.tolist() == [math.fsum(weights)]
+
+
+def test_booleans_whose_bytes_are_not_0_or_1(rng):
+    raw = rng.choice(np.array([0, 1, 1, 1, 2, 255], "u1"), (2, 5000), p=[0.5, 0.2, 0.2, 0.098, 0.001, 0.001])
+    assert cells_of(tally(list(raw.view(bool)))) == plain_count(*(raw != 0).tolist())
+
+
+def test_unaligned_and_broadcast_arrays(rng):
+    record = np.zeros(999, [("pad", "u1"), ("label", "i8")])
+    record["label"] = rng.integers(5, size=999)
+    constant = np.broadcast_to(np.int32(3), 999)
+    assert cells_of(tally([record["label"], constant])) == plain_count(record["label"].tolist(), [3] * 999)
+
+
+def test_texts_that_differ_in_one_byte_at_every_length(rng):
+    texts = ["a" * length for length in range(70)]
+    texts += [text[:at] + "b" + text[at + 1 :] for text in texts for at in range(len(text))]
+    texts += ["\0a", "é", "ĀĀ", "\x00\x01\x00\x01", "😀", "\ud800"]
+    rows = [texts[k] for k in rng.integers(len(texts), size=20_000)]
+    safe = [text for text in rows if text != "\ud800"]
+    encoded = [text.encode() for text in safe]
+    offsets = np.cumsum([0, *map(len, encoded)])
+    by_offsets = chunks.OffsetText(offsets, np.frombuffer(b"".join(encoded), "u1").copy(), "utf-8")
+    for column, expected in [
+        (chunks.Column([chunks.Objects(rows)]), rows),
+        (np.array(rows), rows),
+        (np.array(encoded), encoded),
+        (np.array(safe, "T"), safe),
+        (chunks.Column([by_offsets]), safe),
+    ]:
+        assert cells_of(tally([column])) == plain_count(expected)
+        values, codes = encode(column)
+        assert [values[code] for code in codes] == expected
+
+
+@pytest.mark.parametrize("first_bit", range(9))
+def test_bits_and_validity_at_every_offset(rng, first_bit):
+    for size in (1, 8, 255, 600):
+        bits, valid = rng.random((2, first_bit + size)) < 0.6
+        data, validity = (np.packbits(flags, bitorder="little") for flags in (bits, valid))
+        column = chunks.Column([chunks.Bits(data, first_bit, size).valid_where(validity, first_bit)])
+        expected = [bool(bit) if ok else None for bit, ok in zip(bits[first_bit:], valid[first_bit:])]
+        assert cells_of(tally([column])) == plain_count(expected)
+
+
+def test_damaged_buffers_are_refused():
+    text = np.zeros(8, "u1")
+    view = np.array([20, 0, 0, 0], "i4")
+    damaged = [chunks.OffsetText(np.array(offsets, "i4"), text, "utf-8") for offsets in ([0, 9], [4, 2], [-1, 3])]
+    damaged += [chunks.ViewText(view.view("u1"), buffers, "utf-8") for buffers in ([], [text])]
+    for chunk in damaged:
+        with pytest.raises(ff.InputError, match="damaged"):
+            tally([chunks.Column([chunk])])
+    with pytest.raises(ff.InputError, match="damaged"):
+        chunks.Bits(text, 60, 5)
+    with pytest.raises(IndexError):
+        recode(np.array([0, -1]), [1, 2])
+    with pytest.raises(IndexError):
+        margins.four_counts(np.array([2]), np.array([0]), np.array([1]), 2)
+
+
+@pytest.mark.parametrize("palette", [[0, 1], [-1, 254], [3, 255], range(300), [0.5, 2.0], [2**63 - 1, -(2**63)]])
+def test_encode(rng, palette):
+    column = rng.choice(np.array(palette), 2000)
+    values, codes = encode(column)
+    assert [values[code] for code in codes] == column.tolist()
+    assert set(values) == set(column.tolist())
+
+
+def test_four_counts_do_not_cancel(rng):
+    for _ in range(50):
+        actual, predicted = np.nonzero(rng.random((4, 4)) < 0.7)
+        weights = 10.0 ** rng.integers(-30, 30, len(actual))
+        for k, counts in enumerate(margins.four_counts(actual, predicted, weights, 4).T):
+            sides = [(True, True), (False, True), (True, False), (False, False)]
+            cells = list(zip(actual == k, predicted == k, map(Fraction, weights)))
+            exact = [float(sum(weight for *side, weight in cells if tuple(side) == wanted)) for wanted in sides]
+            assert counts == pytest.approx(exact, rel=1e-14, abs=0)
+
+
+def score_samples(rng, size):
+    yield rng.normal(size=size)
+    yield rng.integers(5, size=size).astype("f4")
+    yield np.append(1 + rng.integers(1000, size=size) * 2e-16, [-np.inf, -0.0, 0.0, 1e300])
+    yield rng.integers(-(2**63), 2**63 - 1, size) >> rng.integers(0, 63, size)
+    yield rng.integers(0, 2**64 - 1, size, dtype="u8")
+
+
+@pytest.mark.parametrize("size", [0, 1, 3, 4, 5, 511, 512, 5000])
+def test_score_loops(rng, size):
+    for scores in score_samples(rng, size):
+        codes = rng.integers(3, size=len(scores)).astype(rng.choice(["u1", "i4"]))
+        positives, negatives = ranking.split(scores, codes, [False, True, False])
+        assert (positives[::-1].tolist(), negatives.tolist()) == (scores[codes == 1].tolist(), scores[codes != 1].tolist())
+        ordered, rows = sorting.in_order(scores)
+        assert ordered.tolist() == scores[rows].tolist() == sorted(scores.tolist())
+        assert sorted(rows.tolist()) == list(range(len(scores)))
+        sorting.sort_in_place(positives, negatives)
+        ours, theirs = positives.tolist(), negatives.tolist()
+        below, not_above = ranking.ranks(negatives, positives)
+        assert below.tolist() == [bisect_left(theirs, score) for score in ours]
+        assert not_above.tolist() == [bisect_right(theirs, score) for score in ours]
+        distinct, hits, alarms = ranking.merge_down(positives, negatives)
+        assert distinct[1:].tolist() == sorted(set(scores.tolist()), reverse=True)
+        for side, counted in ((ours, hits), (theirs, alarms)):
+            assert counted.tolist() == [0, *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist())]
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
+def test_sorting_on_threads(rng, parts, share):
+    pieces = np.split(rng.random(120_001), [int(120_001 * share)])
+    expected = [sorted(piece.tolist()) for piece in pieces]
+    sorting.sort_in_place(*pieces)
+    assert [piece.tolist() for piece in pieces] == expected
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 101])
+def test_grid(rng, parts, count):
+    thresholds = np.sort(rng.random(count))
+    scores = np.concatenate([rng.random(3000), thresholds, [-np.inf, 9]])
+    assert grid.reached(scores, thresholds).tolist() == [bisect_right(thresholds.tolist(), score) for score in scores]
+
+
+def test_from_several_threads_and_after_a_fork(rng):
+    a, p = rng.integers(7, size=(2, 1_200_000))
+    expected = np.bincount(a * 7 + p).reshape(7, 7).tolist()
+    assert threads.run(lambda _: ff.confusion(a, p).to_numpy().tolist(), range(4)) == [expected] * 4
+    if hasattr(os, "fork"):
+        if not (child := os.fork()):
+            os._exit(int(ff.confusion(a, p).to_numpy().tolist() != expected))
+        assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_cap_on_threads(monkeypatch, rng):
+    started = []
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread))
+    monkeypatch.setenv("FOURFOLD_THREADS", "1")
+    assert ff.scores(rng.integers(2, size=1_200_000), rng.random(1_200_000)).roc_auc == pytest.approx(0.5, abs=0.01)
+    assert ff.confusion(*rng.integers(7, size=(2, 1_200_000))).total == 1_200_000
+    assert not started
+    with pytest.raises(ff.InputError, match="1 or more"):
+        ff.set_threads(0)
+
+
+def test_a_list_that_changes_while_it_is_counted():
+    class Meddler:
+        def __hash__(self):
+            rows.clear()
+            return 0
+
+    rows = [*(f"label {k}" for k in range(300)), Meddler(), *(f"label {k}" for k in range(300))]
+    with pytest.raises(ff.InputError, match="changed its length"):
+        ff.confusion(rows, list(range(601)))
+
+
+def test_a_list_that_another_thread_changes():
+    rows, done = [str(k % 3) for k in range(50_000)], threading.Event()
+
+    def meddle():
+        while not done.is_set():
+            rows[:1000] = [f"{k % 3}" for k in range(1000)]
+            rows.append("0")
+            rows.pop()
+
+    other = threading.Thread(target=meddle)
+    other.start()
+    try:
+        for _ in range(20):
+            try:
+                assert ff.accuracy(rows, [str(k % 3) for k in range(50_000)]) == 1
+            except ff.InputError as error:
+                assert "length" in str(error) or "rows" in str(error)
+    finally:
+        done.set()
+        other.join()
