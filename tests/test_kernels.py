@@ -12,7 +12,12 @@ from holders import plain_count
 
 import fourfold as ff
 from fourfold.kernels import chunks, grid, margins, ranking, sorting, threads
-from fourfold.kernels.tally import encode, recode, tally
+from fourfold.kernels.axes import Column
+from fourfold.kernels.objects import Objects
+from fourfold.kernels.texts import OffsetText, ViewText
+from fourfold.kernels.encoding import encode
+from fourfold.kernels.encoding import recode
+from fourfold.kernels.tally import tally
 
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 SIZES = [1, 7, 8, 9, 239, 240, 241, 255, 256, 257, 511, 513, 1023, 1024, 1025, 1281, 4097, 16_385]
@@ -58,7 +63,7 @@ def test_a_new_label_at_any_row(rng, dtype):
 
 
 @pytest.mark.parametrize("order", ["shuffled", "rising", "falling", "halves"])
-@pytest.mark.parametrize("palette", [range(2), range(-40, 40), range(1000), range(3000), range(0, 10**12, 10**10)])
+@pytest.mark.parametrize("palette", [range(2), range(-40, 40), range(1000), range(3000), range(-9000, 90_000, 7), range(0, 10**12, 10**10)])
 def test_threads_whose_parts_have_other_labels(rng, parts, order, palette):
     size = 2**17 + 3
     a, p = rng.choice(np.array(palette), (2, size))
@@ -110,13 +115,13 @@ def test_texts_that_differ_in_one_byte_at_every_length(rng):
     safe = [text for text in rows if text != "\ud800"]
     encoded = [text.encode() for text in safe]
     offsets = np.cumsum([0, *map(len, encoded)])
-    by_offsets = chunks.OffsetText(offsets, np.frombuffer(b"".join(encoded), "u1").copy(), "utf-8")
+    by_offsets = OffsetText(offsets, np.frombuffer(b"".join(encoded), "u1").copy(), "utf-8")
     for column, expected in [
-        (chunks.Column([chunks.Objects(rows)]), rows),
+        (Column([Objects(rows)]), rows),
         (np.array(rows), rows),
         (np.array(encoded), encoded),
         (np.array(safe, "T"), safe),
-        (chunks.Column([by_offsets]), safe),
+        (Column([by_offsets]), safe),
     ]:
         assert cells_of(tally([column])) == plain_count(expected)
         values, codes = encode(column)
@@ -128,7 +133,7 @@ def test_bits_and_validity_at_every_offset(rng, first_bit):
     for size in (1, 8, 255, 600):
         bits, valid = rng.random((2, first_bit + size)) < 0.6
         data, validity = (np.packbits(flags, bitorder="little") for flags in (bits, valid))
-        column = chunks.Column([chunks.Bits(data, first_bit, size).valid_where(validity, first_bit)])
+        column = Column([chunks.Bits(data, first_bit, size).valid_where(validity, first_bit)])
         expected = [bool(bit) if ok else None for bit, ok in zip(bits[first_bit:], valid[first_bit:])]
         assert cells_of(tally([column])) == plain_count(expected)
 
@@ -136,11 +141,11 @@ def test_bits_and_validity_at_every_offset(rng, first_bit):
 def test_damaged_buffers_are_refused():
     text = np.zeros(8, "u1")
     view = np.array([20, 0, 0, 0], "i4")
-    damaged = [chunks.OffsetText(np.array(offsets, "i4"), text, "utf-8") for offsets in ([0, 9], [4, 2], [-1, 3])]
-    damaged += [chunks.ViewText(view.view("u1"), buffers, "utf-8") for buffers in ([], [text])]
+    damaged = [OffsetText(np.array(offsets, "i4"), text, "utf-8") for offsets in ([0, 9], [4, 2], [-1, 3])]
+    damaged += [ViewText(view.view("u1"), buffers, "utf-8") for buffers in ([], [text])]
     for chunk in damaged:
         with pytest.raises(ff.InputError, match="damaged"):
-            tally([chunks.Column([chunk])])
+            tally([Column([chunk])])
     with pytest.raises(ff.InputError, match="damaged"):
         chunks.Bits(text, 60, 5)
     with pytest.raises(IndexError):
@@ -149,7 +154,7 @@ def test_damaged_buffers_are_refused():
         margins.four_counts(np.array([2]), np.array([0]), np.array([1]), 2)
 
 
-@pytest.mark.parametrize("palette", [[0, 1], [-1, 254], [3, 255], range(300), [0.5, 2.0], [2**63 - 1, -(2**63)]])
+@pytest.mark.parametrize("palette", [[0, 1], [-1, 254], [3, 255], range(300), [0.5, 2.0, 5e-324, -5e-324, 1e9, -np.inf, 1e-310], [2**63 - 1, -(2**63)]])
 def test_encode(rng, palette):
     column = rng.choice(np.array(palette), 2000)
     values, codes = encode(column)

@@ -13,7 +13,7 @@ from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.scoring import cell_arrays, sides_of
 from fourfold.errors import InputError
-from fourfold.kernels.tally import recode
+from fourfold.kernels.encoding import recode
 from fourfold.results.cells import Cells
 from fourfold.results.class_scores import ClassScores
 from fourfold.results.groups import Groups

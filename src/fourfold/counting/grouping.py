@@ -11,7 +11,9 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting.rules import Labelled
-from fourfold.kernels.tally import Tally, TooManyValues, encode
+from fourfold.kernels.tally import Tally
+from fourfold.kernels.axes import TooManyValues
+from fourfold.kernels.encoding import encode
 from fourfold.results.base import Origin
 from fourfold.results.groups import Groups
 from fourfold.sources import batches

@@ -10,14 +10,24 @@ from fourfold.aliases import Label
 from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.rules import Labelled
-from fourfold.kernels.tally import recode
-from fourfold.results.base import Origin
+from fourfold.kernels.encoding import recode, tally_if_plain
+from fourfold.results.base import NOTHING_LEFT_OUT, Origin
 from fourfold.results.cells import Cells
 from fourfold.results.counts import Counts
 from fourfold.results.matrix import ConfusionMatrix
 
 if TYPE_CHECKING:
     from fourfold.results.groups import Groups
+
+# A named tuple's own constructor is a Python function, and a tenth of a small call.
+_new = tuple.__new__
+
+
+def plain_matrix(actual: Any, predicted: Any) -> ConfusionMatrix | None:
+    if (plain := tally_if_plain(actual, predicted)) is None:
+        return None
+    counted, labels = plain
+    return ConfusionMatrix(labels, _new(Cells, (counted.codes, counted.rows, None)), False, NOTHING_LEFT_OUT)
 
 
 def labelled_rows(given: dict[str, Any], by: Any, options: Options) -> tuple[Labelled, int]:
@@ -89,6 +99,8 @@ def confusion(actual: Any = None, predicted: Any = None, *, by: Any = None, **op
     flatten: count arrays of any one shape, such as segmentation masks.
     case, encoding, sheet: how to read a file.
     """
+    if not options and by is None and (matrix := plain_matrix(actual, predicted)):
+        return matrix
     labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
     return results_of(labelled, groups, 2, ConfusionMatrix)
 
@@ -108,6 +120,8 @@ def binary(
 
     `positive` may be left out only when the labels are within {0, 1} or {-1, 1}.
     """
+    if not options and by is None and (matrix := plain_matrix(actual, predicted)):
+        return matrix._binary(label_rules.choose_positive(label_rules.plain(positive), matrix._labels, False))
     labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
     chosen = positive_of(labelled, positive, options)
     return results_of(labelled, groups, 2, lambda *parts: ConfusionMatrix(*parts)._binary(chosen))

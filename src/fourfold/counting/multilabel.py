@@ -11,7 +11,8 @@ from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting.rules import check_not_empty
 from fourfold.errors import InputError, listed, plural
-from fourfold.kernels.tally import recode, tally
+from fourfold.kernels.encoding import recode
+from fourfold.kernels.tally import tally
 from fourfold.results.base import Origin
 from fourfold.results.cells import Cells
 from fourfold.results.multilabel import Multilabel

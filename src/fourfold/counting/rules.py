@@ -11,11 +11,11 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, listed, plural, shown
-from fourfold.results.base import Origin
+from fourfold.kernels.encoding import align
+from fourfold.results.base import NOTHING_LEFT_OUT, Origin
 from fourfold.sources import batches
 from fourfold.sources.request import Reading, Request
 
-_WHOLE = Origin()
 _SIMPLE = ({int}, {str}, {bool})
 
 
@@ -35,21 +35,19 @@ class Labelled:
 
 def apply(request: Request, reading: Reading, missing: str = "error", allow_empty: bool = False) -> Labelled:
     values, count = reading.tally.values, request.keys - request.by
-    found = values[0] + values[1] if count == 2 else [value for column in values[:count] for value in column]
-    simple = set(map(type, found)) in _SIMPLE
+    origin, left_out = Origin(independent=False) if request.flatten else NOTHING_LEFT_OUT, ()
+    labels = None if request.ignore or reading.scores else align(reading.tally, count)
+    simple = labels is not None or (count == 1 and not request.ignore and set(map(type, values[0])) in _SIMPLE)
     if not simple:
         for position in range(count):
             values[position] = [label_rules.plain(value) for value in values[position]]
-    origin, left_out = Origin(independent=False) if request.flatten else _WHOLE, ()
-    if request.ignore or not simple:
         reading, origin, left_out = _leave_out(request, reading, missing, origin)
-        found = label_rules.union(reading.tally.values[:count])
-    if not allow_empty and (not found or request.measure):
-        check_not_empty(_total(reading), origin, request.measure if found else None)
+    if not allow_empty and (not simple or request.measure):
+        check_not_empty(_total(reading), origin, request.measure if reading.tally.values[0] else None)
     if simple and request.labels is None and not reading.orders:
-        labels, ordered = tuple(sorted(set(found))), False
+        labels, ordered = labels or tuple(sorted(set(values[0]))), False
     else:
-        labels, ordered = _labels(request, reading, list(dict.fromkeys(found)), count)
+        labels, ordered = _labels(request, reading, label_rules.union(reading.tally.values[:count]), count)
     if len(labels) > label_rules.MOST_LABELS:
         raise batches.too_many_values(" with ".join(reading.names[:count]), False)
     return Labelled(reading, labels, ordered, origin, left_out)
@@ -131,7 +129,7 @@ def _labels(request: Request, reading: Reading, found: list[Label], count: int) 
     if request.labels is not None:
         labels = label_rules.declared(map(reading.spell, request.labels)) if reading.spell else request.labels
         allowed = {*labels, None}
-        for position, values in enumerate(columns):
+        for position, values in enumerate([] if allowed.issuperset(found) else batches.kept(reading, slice(None)).tally.values[:count]):
             if outside := list(dict.fromkeys(value for value in values if value not in allowed)):
                 raise InputError(
                     f"{reading.names[position]} has {listed(outside)}{_first(reading, position, outside)}, outside labels= "

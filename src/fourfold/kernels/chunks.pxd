@@ -1,8 +1,6 @@
-cimport cython
-from cpython.object cimport PyObject
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 
-from fourfold.kernels.interning cimport Bytes, Entry, Interner
+from fourfold.kernels.interning cimport Bytes, Interner
 
 cdef enum Element:
     INT8, UINT8, INT16, UINT16, INT32, UINT32, INT64, UINT64, FLOAT32, FLOAT64, BOOL, OTHER
@@ -32,10 +30,5 @@ cdef class Numbers(Chunk):
     cdef Keys load(self, Py_ssize_t start, Py_ssize_t n, int64_t* words) noexcept nogil
     cdef const double* reals(self, Py_ssize_t start, Py_ssize_t n, double* reals) noexcept nogil
 
-cdef Chunk chunk_of(object array)
-
-cdef class Column:
-    cdef readonly list chunks
-    cdef readonly Py_ssize_t length
-    cdef readonly object decode
-    cdef readonly object order
+cdef void keep_valid(Keys keys, const uint8_t* valid, Py_ssize_t n, int64_t* out) noexcept nogil
+cdef Bytes bytes_of(object array, Py_ssize_t least) except? NULL

@@ -1,4 +1,3 @@
-from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -16,25 +15,3 @@ class Bits(Chunk):
 
 class Indices(Chunk):
     def __init__(self, array: NDArray[Any], lookup: NDArray[Any]) -> None: ...
-
-class OffsetText(Chunk):
-    def __init__(self, offsets: NDArray[Any], text: NDArray[Any], encoding: str | None) -> None: ...
-
-class ViewText(Chunk):
-    def __init__(self, views: NDArray[Any], buffers: list[NDArray[Any]], encoding: str | None) -> None: ...
-
-class Objects(Chunk):
-    def __init__(self, items: list[Any] | tuple[Any, ...] | NDArray[Any]) -> None: ...
-
-def array_chunk(array: NDArray[Any]) -> Chunk: ...
-
-class Column:
-    chunks: list[Chunk]
-    length: int
-    order: Sequence[Any] | None
-    def __init__(
-        self,
-        chunks: list[Chunk],
-        decode: Callable[[list[Any]], list[Any]] | None = None,
-        order: Sequence[Any] | None = None,
-    ) -> None: ...

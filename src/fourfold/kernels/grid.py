@@ -2,7 +2,8 @@
 
 import cython
 import numpy as np
-from cython.cimports.fourfold.kernels.chunks import Numbers, chunk_of
+from cython.cimports.fourfold.kernels.axes import chunk_of
+from cython.cimports.fourfold.kernels.chunks import Numbers
 from cython.cimports.fourfold.kernels.platform import BLOCK
 from cython.cimports.libc.stdint import int32_t
 

@@ -1,7 +1,7 @@
 """Gives each distinct word or text a small id, from 1 in order of first sight. Id 0 stands for null."""
 
 import cython
-from cython.cimports.fourfold.kernels.platform import MIX_A, MIX_B, likely, load_word
+from cython.cimports.fourfold.kernels.platform import MIX_A, MIX_B, likely, load_word, prefetch
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import calloc, free, malloc, realloc
 from cython.cimports.libc.string import memcpy
@@ -160,6 +160,9 @@ class Interner:
         row: cython.Py_ssize_t
         slots: cython.pointer[Entry] = self.slots
         shift: cython.int = 64 - self.bits
+        if self.bits > 14:
+            for row in range(n):
+                prefetch(slots + (scramble(words[row], 0) >> shift))
         for row in range(n):
             word: uint64_t = words[row]
             slot: cython.pointer[Entry] = slots + (scramble(word, 0) >> shift)

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
 cdef extern from *:
@@ -19,6 +19,7 @@ cdef extern from *:
     # Odd constants with well-spread bits, for hashing by multiplication.
     const uint64_t MIX_A "0x9E3779B97F4A7C15ULL"
     const uint64_t MIX_B "0xC2B2AE3D27D4EB4FULL"
+    const int64_t NAN_BITS "0x7FF8000000000000LL"
     # The lowest bit of every byte, and bit i of byte i.
     const uint64_t ONES "0x0101010101010101ULL"
     const uint64_t DIAGONAL "0x8040201008040201ULL"

@@ -3,6 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
+from cython.cimports.fourfold.kernels.axes import new_array
 from cython.cimports.fourfold.kernels.platform import load_word, prefetch
 from cython.cimports.libc.stdint import UINT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 
@@ -22,12 +23,6 @@ RANKS = cython.declare(cython.int, 0)
 MERGE = cython.declare(cython.int, 1)
 KEYS = cython.declare(cython.int, 2)
 GATHER = cython.declare(cython.int, 3)
-
-
-@cython.cfunc
-@cython.inline
-def new_array(length: cnp.npy_intp, kind: cython.int) -> cnp.ndarray:
-    return cnp.PyArray_EMPTY(1, cython.address(length), kind, 0)
 
 
 @cython.cfunc

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.fourfold.kernels.chunks import BOOL, FLOAT32, FLOAT64, UINT64, Keys, Numbers
+from cython.cimports.fourfold.kernels.chunks import BOOL, UINT64, Keys, Numbers
 from cython.cimports.fourfold.kernels.platform import BLOCK
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 
@@ -47,7 +47,6 @@ class Stage:
     @cython.exceptval(check=False)
     def copy(self, numbers: Numbers, column: cython.int) -> cython.bint:
         words = cython.declare(int64_t[BLOCK])
-        reals = cython.declare(cython.double[BLOCK])
         span: uint64_t = self.allowed.shape[0]
         allowed: cython.pointer[uint8_t] = cython.address(self.allowed[0])
         lowest: int64_t = self.lowest
@@ -57,19 +56,10 @@ class Stage:
         for start in range(0, numbers.length, BLOCK):
             n: cython.Py_ssize_t = min(numbers.length - start, BLOCK)
             out: cython.pointer[int32_t] = cython.address(self.rows[column, self.used + start])
-            keys: Keys = words
-            if numbers.element in (FLOAT32, FLOAT64, UINT64):
-                given = numbers.reals(start, n, reals)
-                for row in range(n):
-                    real: cython.double = given[row]
-                    if not (-1e9 < real < 1e9) or cython.cast(int64_t, real) != real:
-                        return False
-                    words[row] = cython.cast(int64_t, real)
-            else:
-                keys = numbers.load(start, n, words)
+            keys: Keys = numbers.load(start, n, words)
             for row in range(n):
                 place: uint64_t = cython.cast(uint64_t, keys[row]) - lowest
-                if place >= span:
+                if place >= span or (keys[row] < 0 and numbers.element == UINT64):
                     return False
                 bits &= allowed[place]
                 out[row] = place + lowest

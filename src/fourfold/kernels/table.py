@@ -54,7 +54,7 @@ def new_table(bits, rows, counted, weighted):
     table.bits, table.weighted = bits, weighted
     table.width = 4 if weighted else 1
     small: cython.bint = not counted and not weighted and rows < 0xFFFFFFFF
-    if bits > (22 if small else 20) or (bits > 8 and 1 << bits > (16 if small else 4) * rows):
+    if bits > (22 if small else 20) or (bits > 8 and 1 << bits > (8 if small else 4) * rows + 1024):
         table.hashed = True
         table.width += 1
         table.reserve(min(rows, BLOCK))
@@ -118,6 +118,9 @@ class Table:
         if not self.hashed:
             for row in range(n):
                 index[row] = (index[row] + (row & 3) * lane) * width
+            if self.capacity * width > 1 << 16:
+                for row in range(n):
+                    prefetch(slots + index[row])
             return
         mask: uint64_t = self.capacity - 1
         shift: cython.int = self.shift

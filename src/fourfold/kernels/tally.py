@@ -8,34 +8,26 @@ lay the table out again. Integers spread too far for a window are interned, like
 import math
 
 import cython
-import numpy as np
 from cython.cimports import numpy as cnp
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.fourfold.kernels.chunks import Chunk, Column, Keys, Numbers, chunk_of
+from cython.cimports.fourfold.kernels.axes import Axis, chunk_of, new_array
+from cython.cimports.fourfold.kernels.chunks import Keys, Numbers
 from cython.cimports.fourfold.kernels.interning import Bytes, Interner
 from cython.cimports.fourfold.kernels.pairs import Window, count_pairs
+from cython.cimports.fourfold.kernels.parts import Part, same_layout
 from cython.cimports.fourfold.kernels.platform import BLOCK
 from cython.cimports.fourfold.kernels.table import Cell, Measures, Table, new_table
 from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint64_t
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
+from cython.cimports.libc.string import memcpy
 
 from fourfold.errors import InputError
 from fourfold.kernels import threads
-from fourfold.labels import MOST_LABELS
 
 cnp.import_array()
 
-most_distinct = cython.declare(cython.Py_ssize_t, MOST_LABELS)
-WIDEST_WINDOW = cython.declare(int64_t, 1024)
 ROWS_BETWEEN_SIGNALS = cython.declare(cython.Py_ssize_t, 1 << 22)
 MOST_COLUMNS = cython.declare(cython.Py_ssize_t, 16)
-
-
-class TooManyValues(Exception):
-    def __init__(self, position):
-        super().__init__(position)
-        self.position = position
 
 
 class BadWeights(Exception):
@@ -58,123 +50,6 @@ class Tally:
 
     def __reduce__(self):
         return Tally, (self.values, self.codes, self.rows, self.weights, self.norms)
-
-
-@cython.cfunc
-@cython.inline
-def new_array(length: cnp.npy_intp, kind: cython.int) -> cnp.ndarray:
-    return cnp.PyArray_EMPTY(1, cython.address(length), kind, 0)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def bits_for(highest: int64_t) -> cython.int:
-    bits: cython.int = 1
-    while highest >> bits:
-        bits += 1
-    return bits
-
-
-@cython.final
-@cython.cclass
-class Axis:
-    """One thread's place in a column, and how that column's keys map to codes."""
-
-    chunks: list
-    decode: object
-    chunk: Chunk
-    chunk_start: cython.Py_ssize_t
-    next_chunk: cython.Py_ssize_t
-    length: cython.Py_ssize_t
-    interner: Interner
-    window: Window
-    keys: Keys
-
-    @cython.cfunc
-    def open(self, column):
-        chunk: Chunk
-        if isinstance(column, Column):
-            self.chunks, self.decode = cython.cast(Column, column).chunks, cython.cast(Column, column).decode
-        else:
-            self.chunks = [chunk_of(cython.cast(cnp.ndarray, column, typecheck=True))]
-        interned: cython.bint = False
-        for chunk in self.chunks:
-            self.length += chunk.length
-            interned |= chunk.interned or chunk.nulls != cython.NULL
-        if interned:
-            self.interner = Interner(self.length)
-        self.chunk, self.next_chunk, self.window.bits = self.chunks[0], 1, 1
-
-    @cython.cfunc
-    def copy(self) -> Axis:
-        other: Axis = Axis.__new__(Axis)
-        other.chunks, other.decode, other.length = self.chunks, self.decode, self.length
-        other.chunk, other.next_chunk, other.window = self.chunks[0], 1, self.window
-        other.interner = self.interner
-        return other
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def rows_from(self, row: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        """Move on to the chunk that holds this row, and say how many rows it has left."""
-        if row >= self.chunk_start + self.chunk.length:
-            with cython.gil:
-                while row >= self.chunk_start + self.chunk.length:
-                    self.chunk_start += self.chunk.length
-                    self.chunk = self.chunks[self.next_chunk]
-                    self.next_chunk += 1
-        return self.chunk_start + self.chunk.length - row
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def read(self, row: cython.Py_ssize_t, n: cython.Py_ssize_t, buffer: cython.pointer[int64_t]) -> cython.int:
-        """Point `keys` at a block's keys, in the buffer or where they already lie."""
-        if self.interner is None:
-            self.keys = cython.cast(Numbers, self.chunk).load(row - self.chunk_start, n, buffer)
-            return 0
-        self.keys = buffer
-        return self.chunk.intern(row - self.chunk_start, n, buffer, self.interner)
-
-    @cython.cfunc
-    def check(self, position: cython.Py_ssize_t):
-        if self.interner is not None and self.interner.out_of_memory:
-            raise MemoryError
-        if self.interner is not None and self.interner.count > most_distinct + 1:
-            raise TooManyValues(position)
-
-    @cython.cfunc
-    def cover(self, low: int64_t, high: int64_t):
-        """Choose the window for keys from low to high, or turn to interning."""
-        if self.interner is None and (low < -(1 << 30) or high > 1 << 30 or high - low >= WIDEST_WINDOW):
-            self.interner = Interner(self.length)
-        if self.interner is not None or (self.window.base <= low and (high - self.window.base) >> self.window.bits == 0):
-            return
-        if low >= 0 and high < WIDEST_WINDOW and (high - low > 1 or high < 2):
-            self.window.base, self.window.bits = 0, bits_for(high)
-        else:
-            # Room on both sides, so that keys which keep rising or falling seldom move the window.
-            self.window.bits = bits_for(high - low)
-            self.window.base = low - (((1 << self.window.bits) - 1 - (high - low)) >> 1)
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def translate(self, source: Axis, code: int64_t) -> int64_t:
-        """This axis's key for a code of another axis over the same column."""
-        if source.interner is None:
-            key: int64_t = source.window.base + code
-            return key if self.interner is None else self.interner.add_word(key, 8)
-        if source.interner is self.interner or code == 0:
-            return code
-        return self.interner.add(source.interner.entries + code)
-
-    @cython.cfunc
-    def value(self, code: int64_t):
-        if self.interner is not None and code == 0:
-            return None
-        return self.chunk.value(self.window.base + code, self.interner)
 
 
 @cython.final
@@ -323,8 +198,6 @@ class Counter:
     @cython.cfunc
     def make_room(self, row: cython.Py_ssize_t):
         """Lay the table out so that it holds what it has, and the block that starts at this row."""
-        buffer = cython.declare(int64_t[BLOCK])
-        at: cython.Py_ssize_t
         position: cython.Py_ssize_t
         axis: Axis
         old: Part = self.as_part() if self.table is not None else None
@@ -333,15 +206,10 @@ class Counter:
             n = n and min(n, axis.rows_from(row))
         for position in range(self.count if n else 0):
             axis = self.axes[position]
-            if axis.interner is None:
-                axis.read(row, n, buffer)
-                low: int64_t = INT64_MAX if old is None else old.lows[position]
-                high: int64_t = INT64_MIN if old is None else old.highs[position]
-                for at in range(n):
-                    low, high = min(low, axis.keys[at]), max(high, axis.keys[at])
-                axis.cover(low, high)
-            if axis.interner is not None:
-                axis.read(row, n, buffer)
+            if old is None:
+                axis.fit(row, n, INT64_MAX, INT64_MIN)
+            else:
+                axis.fit(row, n, old.lows[position], old.highs[position])
         self.rebuild([] if old is None else [old])
 
     @cython.cfunc
@@ -355,20 +223,15 @@ class Counter:
     def rebuild(self, parts: list):
         """Make a table for the axes as they are now, holding the cells of these parts."""
         part: Part
-        axis: Axis
         position: cython.Py_ssize_t
         for part in parts:
             part.translate(self.axes)
         bits: cython.int = 0
         for position in range(self.count):
-            axis = self.axes[position]
-            if axis.interner is not None:
-                axis.check(position)
-                axis.window.base, axis.window.bits = 0, bits_for(axis.interner.count)
-            bits += axis.window.bits
+            bits += cython.cast(Axis, self.axes[position]).settle(position)
         if bits > 63:
             raise InputError("These columns have too many combinations of values. Group by fewer columns.")
-        if parts and cython.cast(Part, parts[0]).laid_out_as(self.axes):
+        if parts and same_layout(cython.cast(Part, parts[0]).axes, self.axes):
             parts = parts[1:]
         else:
             self.table = new_table(bits, self.total, self.rows is not None, self.weights is not None)
@@ -429,134 +292,8 @@ class Counter:
             if self.weights is not None:
                 result.weights, result.norms = result.weights[:done], result.norms[:done]
         for position in range(self.count):
-            result.values.append(compact(self.axes[position], result.codes[position], position))
+            result.values.append(cython.cast(Axis, self.axes[position]).compact(result.codes[position], position))
         return result
-
-
-@cython.cfunc
-def compact(axis: Axis, array: cnp.ndarray, position: cython.Py_ssize_t) -> list:
-    """The values that these codes stand for. The codes become positions among them."""
-    axis.check(position)
-    size: cnp.npy_intp = 1 << axis.window.bits
-    marks = cnp.PyArray_ZEROS(1, cython.address(size), cnp.NPY_INT32, 0)
-    places = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(marks))
-    codes = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(array))
-    n: cython.Py_ssize_t = cnp.PyArray_DIM(array, 0)
-    at: cython.Py_ssize_t
-    for at in range(n):
-        places[codes[at]] = 1
-    values: list = []
-    moved: cython.bint = False
-    for at in range(size):
-        if places[at]:
-            places[at] = len(values)
-            moved |= places[at] != at
-            values.append(axis.value(at))
-    if len(values) > most_distinct:
-        raise TooManyValues(position)
-    if moved:
-        for at in range(n):
-            codes[at] = places[codes[at]]
-    return values if axis.decode is None else axis.decode(values)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def same_layout(first: list, second: list) -> cython.bint:
-    position: cython.Py_ssize_t
-    for position in range(len(first)):
-        one: Axis = first[position]
-        two: Axis = second[position]
-        if one.interner is not two.interner or one.window.base != two.window.base or one.window.bits != two.window.bits:
-            return False
-    return True
-
-
-@cython.final
-@cython.cclass
-class Part:
-    """A table with the layout that it was filled under, on its way into another table."""
-
-    table: Table
-    axes: list
-    cells: cython.Py_ssize_t
-    # For each axis: at first 1 for each code in use, then that code's key in the new layout.
-    keys: list
-    lows: int64_t[16]
-    highs: int64_t[16]
-
-    @cython.cfunc
-    def open(self, table: Table, axes: list):
-        index = cython.declare(uint64_t[BLOCK])
-        cells = cython.declare(Cell[BLOCK])
-        axis: Axis
-        position: cython.Py_ssize_t
-        at: cython.Py_ssize_t
-        cursor: cython.Py_ssize_t = 0
-        self.table, self.axes, self.cells = table, axes, table.settle()
-        self.keys = [np.zeros(1 << axis.window.bits, np.int64) for axis in axes]
-        # Interned ids run from 1 with no gaps, so only windows need a look at the cells.
-        windowed: cython.bint = any([axis.interner is None for axis in axes])  # noqa: C419
-        while windowed and (n := table.next_cells(cython.address(cursor), index, cells)):
-            for position in range(len(axes) - 1, -1, -1):
-                bits: cython.int = cython.cast(Axis, axes[position]).window.bits
-                keys = self.keys_of(position)
-                for at in range(n):
-                    keys[index[at] & ((1 << bits) - 1)] = 1
-                    index[at] >>= bits
-        for position, axis in enumerate(axes):
-            keys = self.keys_of(position)
-            self.lows[position], self.highs[position] = INT64_MAX, INT64_MIN
-            for at in range(1 << axis.window.bits):
-                if axis.interner is not None:
-                    keys[at] = at <= axis.interner.count
-                elif keys[at]:
-                    self.lows[position] = min(self.lows[position], axis.window.base + at)
-                    self.highs[position] = axis.window.base + at
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def keys_of(self, position: cython.Py_ssize_t) -> cython.pointer[int64_t]:
-        return cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(self.keys[position]))
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def laid_out_as(self, axes: list) -> cython.bint:
-        return same_layout(self.axes, axes)
-
-    @cython.cfunc
-    def translate(self, axes: list):
-        position: cython.Py_ssize_t
-        code: cython.Py_ssize_t
-        for position in range(len(axes)):
-            source: Axis = self.axes[position]
-            target: Axis = axes[position]
-            keys = self.keys_of(position)
-            for code in range(1 << source.window.bits):
-                if keys[code]:
-                    keys[code] = target.translate(source, code)
-
-    @cython.cfunc
-    def pour(self, table: Table, axes: list):
-        old = cython.declare(uint64_t[BLOCK])
-        new = cython.declare(uint64_t[BLOCK])
-        cells = cython.declare(Cell[BLOCK])
-        position: cython.Py_ssize_t
-        at: cython.Py_ssize_t
-        cursor: cython.Py_ssize_t = 0
-        # All at once: cells arrive in hash order, and would pile up at one end of a table that grew with them.
-        table.reserve(self.cells)
-        while n := self.table.next_cells(cython.address(cursor), old, cells):
-            shift: cython.int = self.table.bits
-            for position in range(len(axes)):
-                bits: cython.int = cython.cast(Axis, self.axes[position]).window.bits
-                window: Window = cython.cast(Axis, axes[position]).window
-                keys = self.keys_of(position)
-                shift -= bits
-                for at in range(n):
-                    code: uint64_t = keys[old[at] >> shift & ((1 << bits) - 1)] - window.base
-                    new[at] = (new[at] << window.bits if position else 0) | code
-            table.add_cells(new, n, cells)
 
 
 @cython.cfunc
@@ -566,10 +303,14 @@ def count_all(columns: list, rows, weights, norms, scale: cython.double) -> Coun
     if first.needs_gil or first.total < 1 << 17:
         first.run()
         return first
-    light: cython.bint = weights is None and all([cython.cast(Axis, axis).interner is None for axis in first.axes])  # noqa: C419
+    # Plain integers count so fast that a thread needs more of them to repay its start.
+    light: cython.bint = weights is None and first.count == 2
+    axis: Axis
+    for axis in first.axes:
+        light &= axis.interner is None and axis.chunk.plain()
     counters: list = []
     counter: Counter
-    for start, stop in threads.spans(first.total, 1 << (19 if light else 16)):
+    for start, stop in threads.spans(first.total, 1 << (19 if light else 17)):
         counter = Counter.__new__(Counter) if counters else first
         if counters:
             counter.open(columns, rows, weights, norms, scale)
@@ -604,97 +345,4 @@ def tally(columns: list, rows=None, weights=None, norms=None):
     result: Tally = counter.result()
     if heaviest > 1e280 and not math.isfinite(sum(result.weights.tolist())):
         raise BadWeights
-    return result
-
-
-def encode(column):
-    """Values, and each row's position among them: one byte a row while they are few.
-
-    Every value listed is in some row, but one may be listed twice.
-    """
-    buffer = cython.declare(int64_t[BLOCK])
-    used = cython.declare(uint8_t[256])
-    memset(used, 0, 256)
-    axis: Axis = Axis.__new__(Axis)
-    axis.open(column)
-    codes: cnp.ndarray = new_array(axis.length, cnp.NPY_UINT8)
-    small = cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes))
-    row: cython.Py_ssize_t = 0
-    at: cython.Py_ssize_t
-    # Integers from -1 to 254, as most classes and category codes are, need no interning.
-    axis.window.base = -1 if axis.interner is None else 0
-    while row < axis.length:
-        n: cython.Py_ssize_t = min(axis.rows_from(row), BLOCK)
-        axis.read(row, n, buffer)
-        keys: Keys = axis.keys
-        base: uint64_t = axis.window.base
-        seen: uint64_t = 0
-        for at in range(n):
-            seen |= keys[at] - base
-            small[row + at] = keys[at] - base
-        if seen > 255:
-            return encode_widely(column)
-        for at in range(n):
-            used[small[row + at]] = 1
-        row += n
-    axis.check(0)
-    return list_used(axis, used, 256), codes
-
-
-@cython.cfunc
-def encode_widely(column):
-    buffer = cython.declare(int64_t[BLOCK])
-    axis: Axis = Axis.__new__(Axis)
-    axis.open(column)
-    if axis.interner is None:
-        axis.interner = Interner(axis.length)
-    codes: cnp.ndarray = new_array(axis.length, cnp.NPY_INT32)
-    large = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes))
-    row: cython.Py_ssize_t = 0
-    at: cython.Py_ssize_t
-    while row < axis.length:
-        n: cython.Py_ssize_t = min(axis.rows_from(row), BLOCK)
-        axis.read(row, n, buffer)
-        axis.check(0)
-        for at in range(n):
-            large[row + at] = buffer[at]
-        row += n
-    axis.window.bits = bits_for(axis.interner.count)
-    return compact(axis, codes, 0), codes
-
-
-@cython.cfunc
-def list_used(axis: Axis, used: cython.pointer[uint8_t], size: cython.Py_ssize_t) -> list:
-    code: cython.Py_ssize_t
-    found: list = [axis.value(code) for code in range(size) if used[code]]
-    if axis.decode is not None:
-        found = axis.decode(found)
-    values: list = []
-    taken: cython.Py_ssize_t = 0
-    for code in range(size):
-        if taken < len(found):
-            values.append(found[taken])
-            taken += used[code]
-    return values
-
-
-def recode(codes: cnp.ndarray, mapping):
-    """`mapping[code]` for each of a tally's codes; quicker than NumPy's `take` for few and for many."""
-    size: cython.Py_ssize_t = len(mapping)
-    n: cython.Py_ssize_t = cnp.PyArray_SIZE(codes)
-    if cnp.PyArray_TYPE(codes) != cnp.NPY_INT32 or not cnp.PyArray_ISCARRAY_RO(codes):
-        codes = np.ascontiguousarray(codes, np.int32)
-    lookup: cnp.ndarray = new_array(size, cnp.NPY_INT32)
-    result: cnp.ndarray = new_array(n, cnp.NPY_INT32)
-    places = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(lookup))
-    old = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes))
-    new = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(result))
-    at: cython.Py_ssize_t
-    for at in range(size):
-        places[at] = mapping[at]
-    for at in range(n):
-        code: cython.size_t = old[at]
-        if code >= cython.cast(cython.size_t, size):
-            raise IndexError("a code has no mapping")
-        new[at] = places[code]
     return result

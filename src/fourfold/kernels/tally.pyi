@@ -1,12 +1,8 @@
-from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
-from fourfold.kernels.chunks import Column
-
-class TooManyValues(Exception):
-    position: int
+from fourfold.kernels.axes import Column
 
 class BadWeights(Exception): ...
 
@@ -31,5 +27,3 @@ def tally(
     weights: NDArray[Any] | None = None,
     norms: NDArray[Any] | None = None,
 ) -> Tally: ...
-def encode(column: Column | NDArray[Any]) -> tuple[list[Any], NDArray[Any]]: ...
-def recode(codes: NDArray[Any], mapping: Sequence[int]) -> NDArray[Any]: ...

@@ -48,6 +48,9 @@ class Origin(NamedTuple):
         return "the counts are fractions, and the rows behind them are not known" if weights_unknown else None
 
 
+NOTHING_LEFT_OUT = Origin()
+
+
 class Result:
     __slots__ = ()
     _origin: Origin

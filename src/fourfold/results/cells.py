@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.aliases import Array
-from fourfold.kernels.tally import recode, tally
+from fourfold.kernels.encoding import recode
+from fourfold.kernels.tally import tally
 from fourfold.results.base import joined_amounts
 
 

@@ -12,7 +12,7 @@ from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, listed, plural, shown
 from fourfold.kernels.margins import four_counts
-from fourfold.kernels.tally import recode
+from fourfold.kernels.encoding import recode
 from fourfold.metrics.catalog import MatrixMetrics
 from fourfold.metrics.metric import Metric, MetricLike, find, known, quietly
 from fourfold.results.base import NATURAL, Average, Origin, as_counts, cached

@@ -16,7 +16,7 @@ from fourfold.counting.multilabel import checked_weights
 from fourfold.counting.rules import check_not_empty
 from fourfold.counting.scoring import sides_of
 from fourfold.errors import InputError, listed, shown
-from fourfold.kernels.tally import recode
+from fourfold.kernels.encoding import recode
 from fourfold.labels import ascending, plain
 from fourfold.metrics import ranking
 from fourfold.metrics.ranking import Side

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError, listed, shown
-from fourfold.kernels.tally import recode
+from fourfold.kernels.encoding import recode
 from fourfold.results.cells import Cells
 from fourfold.results.counts import Counts
 from fourfold.results.matrix import ConfusionMatrix

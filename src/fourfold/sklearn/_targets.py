@@ -10,10 +10,11 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting import rules
-from fourfold.counting.matrices import results_of
+from fourfold.counting.matrices import plain_matrix, results_of
 from fourfold.counting.multilabel import checked_weights, counted
 from fourfold.counting.rules import Labelled
 from fourfold.errors import InputError
+from fourfold.kernels.axes import Column
 from fourfold.results.base import Origin
 from fourfold.results.matrix import ConfusionMatrix
 from fourfold.results.multilabel import Multilabel
@@ -25,7 +26,7 @@ from fourfold.sources.request import Request
 
 def given(value: Any, name: str, numeric: bool = False, sparse: bool = False) -> Any:
     """The values alone, with any index or order of categories left behind."""
-    if type(value) is np.ndarray:
+    if type(value) is np.ndarray or type(value) is Column:
         return value
     check_array_like(name, value)
     if not hasattr(value, "tocsr"):
@@ -67,6 +68,8 @@ def labelled(columns: dict[str, Any], weights: Any, scores: int = 0) -> Labelled
 
 
 def single_label(y_true: Any, y_pred: Any, sample_weight: Any, names: tuple[str, str] = ("y_true", "y_pred")) -> ConfusionMatrix:
+    if sample_weight is None and (matrix := plain_matrix(y_true, y_pred)):
+        return matrix
     columns = {names[0]: given(y_true, names[0]), names[1]: given(y_pred, names[1])}
     return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
 
@@ -93,11 +96,12 @@ def indicator_counts(actual: Any, predicted: Any, sample_weight: Any, columns: A
 
 
 def any_labels(y_true: Any, y_pred: Any, sample_weight: Any, columns: Any = None) -> ConfusionMatrix | Multilabel:
+    if sample_weight is None and (matrix := plain_matrix(y_true, y_pred)):
+        return matrix
     actual, predicted = given(y_true, "y_true", sparse=True), given(y_pred, "y_pred", sparse=True)
     if is_matrix(actual) or is_matrix(predicted):
         return indicator_counts(actual, predicted, sample_weight, columns)[0]
-    columns = {"y_true": actual, "y_pred": predicted}
-    return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
+    return single_label(actual, predicted, sample_weight)
 
 
 def label_list(labels: Any) -> list[Label]:

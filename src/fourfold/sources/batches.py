@@ -11,7 +11,12 @@ import numpy as np
 from fourfold.aliases import Array
 from fourfold.errors import InputError, plural
 from fourfold.kernels.grid import reached
-from fourfold.kernels.tally import BadWeights, Tally, TooManyValues, encode, recode, tally
+from fourfold.kernels.tally import BadWeights
+from fourfold.kernels.tally import Tally
+from fourfold.kernels.axes import TooManyValues
+from fourfold.kernels.encoding import encode
+from fourfold.kernels.encoding import recode
+from fourfold.kernels.tally import tally
 from fourfold.labels import MOST_LABELS, plain_key, union
 from fourfold.sources.request import Reading, Request
 

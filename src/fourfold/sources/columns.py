@@ -10,7 +10,9 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError, shown
-from fourfold.kernels.chunks import Column, Objects, array_chunk
+from fourfold.kernels.axes import Column
+from fourfold.kernels.objects import Objects
+from fourfold.kernels.axes import array_chunk
 from fourfold.labels import plain
 from fourfold.sources.kinds import kind_of
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from fourfold.aliases import Array, Label
 from fourfold.errors import InputError
-from fourfold.kernels.chunks import Column
-from fourfold.kernels.tally import encode
+from fourfold.kernels.axes import Column
+from fourfold.kernels.encoding import encode
 from fourfold.labels import plain
 from fourfold.sources import batches
 from fourfold.sources.columns import as_labels, as_numbers, one_dimensional, unwrapped

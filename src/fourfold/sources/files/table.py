@@ -19,7 +19,8 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError, listed, shown
-from fourfold.kernels.chunks import Column, Objects
+from fourfold.kernels.axes import Column
+from fourfold.kernels.objects import Objects
 from fourfold.sources import batches, names
 from fourfold.sources.files.cells import as_text
 from fourfold.sources.files.opening import Source, explained

@@ -10,7 +10,13 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError
-from fourfold.kernels.chunks import Bits, Chunk, Column, Indices, OffsetText, ViewText, array_chunk
+from fourfold.kernels.chunks import Bits
+from fourfold.kernels.chunks import Chunk
+from fourfold.kernels.axes import Column
+from fourfold.kernels.chunks import Indices
+from fourfold.kernels.texts import OffsetText
+from fourfold.kernels.texts import ViewText
+from fourfold.kernels.axes import array_chunk
 
 _NUMBERS = dict(zip("cCsSiIlLefg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")))
 _OFFSETS = {"u": "i4", "U": "i8", "z": "i4", "Z": "i8"}

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fourfold.errors import InputError
-from fourfold.kernels.chunks import Column, Numbers
+from fourfold.kernels.axes import Column
+from fourfold.kernels.chunks import Numbers
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 

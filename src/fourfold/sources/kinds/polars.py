@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from fourfold.errors import InputError
+from fourfold.kernels.axes import Column, array_chunk
 from fourfold.sources.kinds import arrow
 
 
@@ -20,4 +22,17 @@ def read(value: Any, numeric: bool) -> Any:
         return value.to_numpy()
     if isinstance(dtype, (pl.Object, pl.Null, pl.Decimal, pl.Int128)) or dtype.is_temporal():
         return value.to_list()
+    if isinstance(dtype, (pl.Categorical, pl.Enum)) and not numeric and hasattr(value.cat, "to"):
+        return _by_codes(value)
     return arrow.read(value, numeric)
+
+
+def _by_codes(series: pl.Series) -> Column:
+    """Exporting a categorical to Arrow would renumber every row."""
+    codes, dtype = series.to_physical(), series.dtype
+    physical, read = codes.dtype, arrow.read(codes, False)
+    return Column(
+        read.chunks if isinstance(read, Column) else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
+        lambda found: pl.Series(found, dtype=physical).cat.to(dtype).to_list(),
+        dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None,
+    )

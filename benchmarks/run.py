@@ -1,0 +1,29 @@
+"""Usage: python benchmarks/run.py [SECTION[:TEXT]]...   With TEXT, only the cases whose names hold it."""
+
+import importlib
+import sys
+import warnings
+
+from harness import table
+
+SECTIONS = {
+    "arrays": ("counting", "Integer arrays"),
+    "shapes": ("counting", "Other shapes, weights and groups"),
+    "texts": ("counting", "Strings"),
+    "loops": ("counting", "Loops"),
+    "results": ("judging", "Reports, intervals and comparisons"),
+    "scores": ("judging", "Scores"),
+    "commands": ("commands", "Whole commands"),
+    "drop_in": ("drop_in", "The scikit-learn drop-in"),
+    "clusters": ("clusters", "Lazy frames"),
+}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for argument in sys.argv[1:] or SECTIONS:
+        section, _, wanted = argument.partition(":")
+        if section == "billion":
+            importlib.import_module("clusters").billion()
+        else:
+            module, title = SECTIONS[section]
+            table(title, getattr(importlib.import_module(module), section)(), wanted)

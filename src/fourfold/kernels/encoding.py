@@ -1,0 +1,185 @@
+"""Columns as codes, and codes from one list of values to another."""
+
+import cython
+import numpy as np
+from cython.cimports import numpy as cnp
+from cython.cimports.fourfold.kernels.axes import Axis, Column, new_array
+from cython.cimports.fourfold.kernels.chunks import Keys
+from cython.cimports.fourfold.kernels.interning import Interner
+from cython.cimports.fourfold.kernels.platform import BLOCK
+from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
+from cython.cimports.libc.string import memset
+
+from fourfold.kernels.objects import Objects
+from fourfold.kernels.tally import tally
+
+cnp.import_array()
+
+
+def encode(column):
+    """Values, and each row's position among them: one byte a row while they are few.
+
+    Every value listed is in some row, but one may be listed twice.
+    """
+    buffer = cython.declare(int64_t[BLOCK])
+    used = cython.declare(uint8_t[256])
+    memset(used, 0, 256)
+    axis: Axis = Axis.__new__(Axis)
+    axis.open(column)
+    codes: cnp.ndarray = new_array(axis.length, cnp.NPY_UINT8)
+    small = cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes))
+    row: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    # Integers from -1 to 254, as most classes and category codes are, need no interning.
+    axis.window.base = -1 if axis.interner is None else 0
+    while row < axis.length:
+        n: cython.Py_ssize_t = min(axis.rows_from(row), BLOCK)
+        axis.read(row, n, buffer)
+        keys: Keys = axis.keys
+        base: uint64_t = axis.window.base
+        seen: uint64_t = 0
+        for at in range(n):
+            seen |= keys[at] - base
+            small[row + at] = keys[at] - base
+        if seen > 255:
+            return encode_widely(column)
+        for at in range(n):
+            used[small[row + at]] = 1
+        row += n
+    axis.check(0)
+    return list_used(axis, used, 256), codes
+
+
+@cython.cfunc
+def encode_widely(column):
+    buffer = cython.declare(int64_t[BLOCK])
+    axis: Axis = Axis.__new__(Axis)
+    axis.open(column)
+    if axis.interner is None:
+        axis.interner = Interner(axis.length)
+    codes: cnp.ndarray = new_array(axis.length, cnp.NPY_INT32)
+    large = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes))
+    row: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    while row < axis.length:
+        n: cython.Py_ssize_t = min(axis.rows_from(row), BLOCK)
+        axis.read(row, n, buffer)
+        axis.check(0)
+        for at in range(n):
+            large[row + at] = buffer[at]
+        row += n
+    axis.settle(0)
+    return axis.compact(codes, 0), codes
+
+
+@cython.cfunc
+def list_used(axis: Axis, used: cython.pointer[uint8_t], size: cython.Py_ssize_t) -> list:
+    code: cython.Py_ssize_t
+    found: list = [axis.value(code) for code in range(size) if used[code]]
+    if axis.decode is not None:
+        found = axis.decode(found)
+    values: list = []
+    taken: cython.Py_ssize_t = 0
+    for code in range(size):
+        if taken < len(found):
+            values.append(found[taken])
+            taken += used[code]
+    return values
+
+
+def recode(codes: cnp.ndarray, mapping):
+    """`mapping[code]` for each of a tally's codes; quicker than NumPy's `take` for few and for many."""
+    size: cython.Py_ssize_t = len(mapping)
+    n: cython.Py_ssize_t = cnp.PyArray_SIZE(codes)
+    if cnp.PyArray_TYPE(codes) != cnp.NPY_INT32 or not cnp.PyArray_ISCARRAY_RO(codes):
+        codes = np.ascontiguousarray(codes, np.int32)
+    lookup: cnp.ndarray = new_array(size, cnp.NPY_INT32)
+    result: cnp.ndarray = new_array(n, cnp.NPY_INT32)
+    places = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(lookup))
+    old = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes))
+    new = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(result))
+    at: cython.Py_ssize_t
+    for at in range(size):
+        places[at] = mapping[at]
+    for at in range(n):
+        code: cython.size_t = old[at]
+        if code >= cython.cast(cython.size_t, size):
+            raise IndexError("a code has no mapping")
+        new[at] = places[code]
+    return result
+
+
+def align(counted, count: cython.Py_ssize_t):
+    """Put a tally's first columns on one sorted tuple of values, and return it.
+
+    That takes values which are all ints, all strings or all booleans, each listed once. Otherwise it returns None
+    and changes nothing.
+    """
+    columns: list = counted.values
+    values: list
+    merged: list = []
+    column: cython.Py_ssize_t
+    for column in range(count):
+        merged += columns[column]
+    kind = type(merged[0]) if merged else None
+    if kind is not int and kind is not str and kind is not bool:
+        return None
+    for value in merged:
+        if type(value) is not kind:
+            return None
+    merged.sort()
+    labels: list = merged[:1]
+    last = merged[0]
+    for value in merged:
+        if value is not last and value != last:
+            labels.append(value)
+            last = value
+    moves: list = [None if columns[column] == labels else positions_in(labels, columns[column]) for column in range(count)]
+    for column in range(count):
+        if moves[column] is False:
+            return None
+    codes: list = counted.codes
+    for column in range(count):
+        if moves[column] is not None:
+            columns[column], codes[column] = labels, recode(codes[column], moves[column])
+    return tuple(labels)
+
+
+@cython.cfunc
+def positions_in(labels: list, values: list):
+    """Where each value is among the sorted labels, or False if one is listed twice."""
+    positions: list = []
+    at: cython.Py_ssize_t = 0
+    for value in values:
+        while at < len(labels) and labels[at] is not value and labels[at] != value:
+            at += 1
+        if at == len(labels):
+            # The values were not in order after all.
+            places: dict = {label: at for at, label in enumerate(labels)}
+            return [places.pop(value, None) for value in values] if len(set(values)) == len(values) else False
+        positions.append(at)
+        at += 1
+    return positions
+
+
+def tally_if_plain(actual, predicted):
+    """The aligned tally and labels of two short columns on which no rule could act, or else None.
+
+    It spares a small call the general path, which takes several times as long as the counting.
+    """
+    first, second = short_column(actual), short_column(predicted)
+    if first is None or second is None or len(actual) != len(predicted):
+        return None
+    counted = tally([first, second])
+    labels = align(counted, 2)
+    return None if labels is None else (counted, labels)
+
+
+@cython.cfunc
+def short_column(column):
+    if cnp.PyArray_CheckExact(column):
+        numbers: cython.bint = cnp.PyArray_NDIM(column) == 1 and cnp.PyArray_TYPE(column) <= cnp.NPY_DOUBLE
+        return column if numbers and 0 < cnp.PyArray_SIZE(column) <= 20_000 else None
+    if type(column) is list and 0 < len(column) <= 20_000 and type(column[0]) in (str, int, bool):
+        return Column([Objects(column)])
+    return None
