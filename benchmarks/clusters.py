@@ -29,20 +29,32 @@ def clusters():
 
     def case(engine, frame, bare, **peers):
         peers = {"bare group-by": bare, **peers}
-        return Case(f"10M rows of Parquet, {engine}", lambda: ff.confusion("a", "p", data=frame), peers, signature, named=(*peers,))
+        return Case(
+            f"10M rows of Parquet, {engine}",
+            lambda: ff.confusion("a", "p", data=frame),
+            peers,
+            signature,
+            named=(*peers,),
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         for part in range(8):
-            pl.DataFrame(dict(zip("ap", labels(LARGE // 8, 10, seed=part)))).write_parquet(f"{folder}/{part}.parquet")
+            pl.DataFrame(dict(zip("ap", labels(LARGE // 8, 10, seed=part)))).write_parquet(
+                f"{folder}/{part}.parquet"
+            )
         scan = pl.scan_parquet(folder)
-        yield case("Polars", scan, lambda: scan.group_by("a", "p").agg(n=pl.len()).collect(engine="streaming"))
+        yield case(
+            "Polars", scan, lambda: scan.group_by("a", "p").agg(n=pl.len()).collect(engine="streaming")
+        )
         relation = duckdb.read_parquet(f"{folder}/*.parquet")
         yield case("DuckDB", relation, lambda: relation.aggregate("count(*) AS n", "a, p").fetchnumpy()["n"])
         with cluster():
             frame = dask.dataframe.read_parquet(folder)
             yield case("Dask", frame, lambda: frame.groupby(["a", "p"]).size().compute())
         os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-        with SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark:
+        with (
+            SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark
+        ):
             rows = spark.read.parquet(folder)
             pairs = rows.selectExpr("double(p)", "double(a)")
             for _ in range(5):
@@ -66,7 +78,11 @@ def billion():
 
     for parts in (50, 500):
         with cluster() as client:
-            workers, peak, done = [psutil.Process(pid) for pid in client.run(os.getpid).values()], [0], threading.Event()
+            workers, peak, done = (
+                [psutil.Process(pid) for pid in client.run(os.getpid).values()],
+                [0],
+                threading.Event(),
+            )
 
             def watch(workers=workers, peak=peak, done=done):
                 while not done.wait(0.05):
@@ -74,6 +90,10 @@ def billion():
 
             threading.Thread(target=watch).start()
             start = time.perf_counter()
-            cm = ff.confusion("a", "p", data=dask.dataframe.from_map(generated, range(parts), meta=generated(0).iloc[:0]))
+            cm = ff.confusion(
+                "a", "p", data=dask.dataframe.from_map(generated, range(parts), meta=generated(0).iloc[:0])
+            )
             done.set()
-            print(f"{cm.total:,} rows, accuracy {cm.accuracy:.5f}: {time.perf_counter() - start:.0f} s, {peak[0] / 1e6:.0f} MB a worker")
+            print(
+                f"{cm.total:,} rows, accuracy {cm.accuracy:.5f}: {time.perf_counter() - start:.0f} s, {peak[0] / 1e6:.0f} MB a worker"
+            )

@@ -44,7 +44,10 @@ def medians(case):
         del result
         seconds = seconds if seconds > 1 else once(work)[0]
         calls = max(1, min(2000, int(0.005 / seconds)))
-        times[name], plans[name] = [seconds] * (seconds > 1), (calls, min(15, int(SECONDS_EACH / seconds / calls) + 3) * (seconds <= 1))
+        times[name], plans[name] = (
+            [seconds] * (seconds > 1),
+            (calls, min(15, int(SECONDS_EACH / seconds / calls) + 3) * (seconds <= 1)),
+        )
     gc.collect()
     for turn in range(15):
         for name, (calls, turns) in plans.items():
@@ -63,15 +66,25 @@ def ratio(value):
 
 
 def table(title, cases, wanted=""):
-    print(f"\n### {title}\n\n| Case | fourfold | Fastest peer | Speed-up | Also |\n| --- | --: | --- | --: | --- |")
+    print(
+        f"\n### {title}\n\n| Case | fourfold | Fastest peer | Speed-up | Also |\n| --- | --: | --- | --: | --- |"
+    )
     for case in cases:
         if wanted not in case.name:
             continue
         times = medians(case)
         ours, fastest = times["fourfold"], min(case.peers, key=times.get)
-        also = [f"{ratio(times[name] / ours)} {name}" for name in case.named if name != fastest and name in times]
+        also = [
+            f"{ratio(times[name] / ours)} {name}" for name in case.named if name != fastest and name in times
+        ]
         also += [f"{ours / times['floor']:.2f} of the floor's time"] if case.floor else []
-        cells = case.name, duration(ours), f"{fastest}, {duration(times[fastest])}", ratio(times[fastest] / ours), "; ".join(also)
+        cells = (
+            case.name,
+            duration(ours),
+            f"{fastest}, {duration(times[fastest])}",
+            ratio(times[fastest] / ours),
+            "; ".join(also),
+        )
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

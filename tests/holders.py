@@ -21,7 +21,9 @@ def objects(values):
 
 def masked(values):
     filler = next((value for value in values if value is not None), 0)
-    return np.ma.array([filler if value is None else value for value in values], mask=[v is None for v in values])
+    return np.ma.array(
+        [filler if value is None else value for value in values], mask=[v is None for v in values]
+    )
 
 
 def chunked(values, encode=lambda array: array):
@@ -43,7 +45,9 @@ ANY_LABELS = {
     "pandas arrow": lambda values: pd.Series(pd.arrays.ArrowExtensionArray(chunked(values))),
     "polars": pl.Series,
     "arrow": pa.array,
-    "arrow slice": lambda values: pa.array([*values[:3], *values, *values[:2]])[len(values[:3]) :][: len(values)],
+    "arrow slice": lambda values: pa.array([*values[:3], *values, *values[:2]])[len(values[:3]) :][
+        : len(values)
+    ],
     "arrow chunks": chunked,
     "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
     "arrow dictionary chunks": lambda values: chunked(values, lambda array: array.dictionary_encode()),

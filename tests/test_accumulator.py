@@ -27,13 +27,21 @@ def test_options(rng):
     actual, predicted = (column.reshape(-1, 4, 5) for column in noisy(rng, 200_000, 5))
     actual[rng.random(actual.shape) < 0.1] = 255
     options = {"labels": range(6), "ignore": 255, "flatten": True}
-    assert fed(ff.Accumulator(**options), actual, predicted, size=9) == ff.confusion(actual, predicted, **options)
-    assert fed(ff.Accumulator(positive=2, **options), actual, predicted) == ff.binary(actual, predicted, positive=2, **options)
+    assert fed(ff.Accumulator(**options), actual, predicted, size=9) == ff.confusion(
+        actual, predicted, **options
+    )
+    assert fed(ff.Accumulator(positive=2, **options), actual, predicted) == ff.binary(
+        actual, predicted, positive=2, **options
+    )
     logits = rng.normal(size=(10_000, 6, 4, 5))
-    assert fed(ff.Accumulator(top_class=True, **options), actual, logits) == ff.confusion(actual, logits.argmax(axis=1), **options)
+    assert fed(ff.Accumulator(top_class=True, **options), actual, logits) == ff.confusion(
+        actual, logits.argmax(axis=1), **options
+    )
     scores, weights = rng.random(actual.shape).astype("f2"), rng.integers(9, size=actual.shape) / 4
     options |= {"positive": 3, "thresholds": 101}
-    assert fed(ff.Accumulator(**options), actual, scores, weights) == ff.scores(actual, scores, weights=weights, **options)
+    assert fed(ff.Accumulator(**options), actual, scores, weights) == ff.scores(
+        actual, scores, weights=weights, **options
+    )
     named = ff.Accumulator(labels=["b", "a"], top_class=True)
     assert fed(named, ["a", "a"], [[0, 1], [1, 0]]).to_dict() == {("a", "a"): 1, ("a", "b"): 1}
 
@@ -43,8 +51,16 @@ def test_a_refused_batch_leaves_the_state_as_it_was(labels):
     accumulator, good = ff.Accumulator(labels=labels, ignore=9), np.array([0, 1, 2])
     for _ in range(2):
         accumulator.update(good, good)
-    bad = [(good, good[:2]), (good, good / 2), (["a"], ["a"]), (good, good, [1, -1, 1]), (good, np.array([0, 1, np.nan]))]
-    for batch in bad + ([(good, np.array([0, 1, 9])), (good + 1, good)] if labels else []) + [(np.eye(3), np.eye(3))]:
+    bad = [
+        (good, good[:2]),
+        (good, good / 2),
+        (["a"], ["a"]),
+        (good, good, [1, -1, 1]),
+        (good, np.array([0, 1, np.nan])),
+    ]
+    for batch in (
+        bad + ([(good, np.array([0, 1, 9])), (good + 1, good)] if labels else []) + [(np.eye(3), np.eye(3))]
+    ):
         with pytest.raises(ff.InputError):
             accumulator.update(*batch)
     accumulator.update([], [])
@@ -68,7 +84,9 @@ def test_tensors(rng):
     for dtype in (torch.float16, torch.bfloat16):
         scores = torch.rand(1000).to(dtype).requires_grad_()
         held = scores.detach().float().numpy().astype("f2" if dtype == torch.float16 else "f4")
-        assert fed(ff.Accumulator(thresholds=11), torch.tensor(actual), scores) == ff.scores(actual, held, thresholds=11)
+        assert fed(ff.Accumulator(thresholds=11), torch.tensor(actual), scores) == ff.scores(
+            actual, held, thresholds=11
+        )
 
 
 def test_jax_and_plain_dlpack():
@@ -104,7 +122,10 @@ distributed.destroy_process_group()
 def test_two_gloo_ranks_with_uneven_batches_and_with_none(tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
-    ranks = [subprocess.Popen([sys.executable, "-c", RANK, str(rank), (tmp_path / "meeting").as_uri()]) for rank in (0, 1)]
+    ranks = [
+        subprocess.Popen([sys.executable, "-c", RANK, str(rank), (tmp_path / "meeting").as_uri()])
+        for rank in (0, 1)
+    ]
     try:
         assert [rank.wait(120) for rank in ranks] == [0, 0]
     finally:

@@ -33,7 +33,9 @@ def batch(seed, rows, low, classes, dtype, ignore=None):
 
 def matrix_of(reading, **options):
     request = request_for({"actual": None, "predicted": None}, None, options)
-    return results_of(rules.apply(request, reading, options.get("missing", "error")), 0, 2, ff.ConfusionMatrix)
+    return results_of(
+        rules.apply(request, reading, options.get("missing", "error")), 0, 2, ff.ConfusionMatrix
+    )
 
 
 def check_counter(with_triton, lengths):
@@ -47,7 +49,9 @@ def check_counter(with_triton, lengths):
     ]
     for low, classes, dtype, ignore in cases:
         labels, ignored = range(low, low + classes), [] if ignore is None else [ignore]
-        table = counter.DeviceCounter(labels, ignored, None, torch.device(DEVICE, 0 if DEVICE == "cuda" else None))
+        table = counter.DeviceCounter(
+            labels, ignored, None, torch.device(DEVICE, 0 if DEVICE == "cuda" else None)
+        )
         table._launch = None
         if with_triton:
             table.use_triton()
@@ -60,7 +64,9 @@ def check_counter(with_triton, lengths):
         assert matrix_of(table.reading(), **options) == ff.confusion(*whole, **options)
         if dtype != torch.bool:
             stray = 2**32 + 1 if dtype == torch.int64 else 77
-            table.add(*(torch.tensor(column, dtype=dtype, device=DEVICE) for column in ([1, 2], [2, stray])), None)
+            table.add(
+                *(torch.tensor(column, dtype=dtype, device=DEVICE) for column in ([1, 2], [2, stray])), None
+            )
             with pytest.raises(ff.InputError, match=f"predicted has {stray}"):
                 matrix_of(table.reading(), **options)
 
@@ -87,14 +93,21 @@ def test_float_labels_weights_and_sparse_ids(scale):
     options = {"labels": [7, 10**9], "ignore": -1, "missing": "drop"}
     table = counter.DeviceCounter([7, 10**9], [-1], None, actual.to(DEVICE).device)
     table.add(actual.to(DEVICE), predicted.to(DEVICE), weights.to(DEVICE))
-    counted, expected = matrix_of(table.reading(), **options), ff.confusion(actual, predicted, weights=weights, **options)
+    counted, expected = (
+        matrix_of(table.reading(), **options),
+        ff.confusion(actual, predicted, weights=weights, **options),
+    )
     assert counted == expected
     assert counted.interval("accuracy").low == pytest.approx(expected.interval("accuracy").low)
 
 
 def test_one_call_by_table_and_by_sorting():
     actual, predicted = batch(0, 5000, 0, 12, torch.int64)
-    for columns in ([actual, predicted], [actual * 10**7, predicted * 10**7], [actual.half(), predicted.float()]):
+    for columns in (
+        [actual, predicted],
+        [actual * 10**7, predicted * 10**7],
+        [actual.half(), predicted.float()],
+    ):
         request = request_for({"actual": columns[0].to(DEVICE), "predicted": columns[1].to(DEVICE)}, None, {})
         assert matrix_of(devices.read(request)) == ff.confusion(*columns)
 
@@ -102,10 +115,17 @@ def test_one_call_by_table_and_by_sorting():
 @cuda
 def test_confusion_on_cuda_has_the_host_s_results_and_errors():
     actual, predicted = batch(1, 6000, 0, 19, torch.int64, 255)
-    extra = {"by": torch.arange(6000) % 3, "weights": torch.arange(6000) / 4, "counts": torch.arange(6000) % 5}
+    extra = {
+        "by": torch.arange(6000) % 3,
+        "weights": torch.arange(6000) / 4,
+        "counts": torch.arange(6000) % 5,
+    }
     for names in ([], ["by"], ["weights"], ["counts"], ["by", "weights"]):
         host = ff.confusion(actual, predicted, ignore=255, **{name: extra[name] for name in names})
-        assert ff.confusion(actual.cuda(), predicted.cuda(), ignore=255, **{n: extra[n].cuda() for n in names}) == host
+        assert (
+            ff.confusion(actual.cuda(), predicted.cuda(), ignore=255, **{n: extra[n].cuda() for n in names})
+            == host
+        )
     masks = actual.view(6, 10, 100), predicted.view(6, 10, 100)
     for columns, options in [
         ((actual, predicted), {"labels": range(19)}),
@@ -165,7 +185,9 @@ def test_update_never_waits_for_the_device(options, weighted, dtype):
 )
 def test_result_raises_what_the_device_recorded(options, predicted, weights, message):
     accumulator = ff.Accumulator(labels=range(2), **options)
-    accumulator.update(torch.tensor([0, 1]).cuda(), torch.tensor(predicted).cuda(), weights and torch.tensor(weights).cuda())
+    accumulator.update(
+        torch.tensor([0, 1]).cuda(), torch.tensor(predicted).cuda(), weights and torch.tensor(weights).cuda()
+    )
     with pytest.raises(ff.InputError, match=message):
         accumulator.result()
     accumulator.reset()

@@ -13,11 +13,10 @@ from holders import plain_count
 import fourfold as ff
 from fourfold.kernels import chunks, grid, margins, ranking, sorting, threads
 from fourfold.kernels.axes import Column
+from fourfold.kernels.encoding import encode, recode
 from fourfold.kernels.objects import Objects
-from fourfold.kernels.texts import OffsetText, ViewText
-from fourfold.kernels.encoding import encode
-from fourfold.kernels.encoding import recode
 from fourfold.kernels.tally import tally
+from fourfold.kernels.texts import OffsetText, ViewText
 
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 SIZES = [1, 7, 8, 9, 239, 240, 241, 255, 256, 257, 511, 513, 1023, 1024, 1025, 1281, 4097, 16_385]
@@ -37,8 +36,24 @@ def parts(request, monkeypatch):
 
 
 def palettes(dtype):
-    low, high = (0, 1) if dtype == "?" else (-2000, 2000) if "f" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    choices = [[0, 1], [1, 2], [-1, 1], [126, 127], [127, 128], range(19), range(-5, 100), [0, 255], range(1020, 1030)]
+    low, high = (
+        (0, 1)
+        if dtype == "?"
+        else (-2000, 2000)
+        if "f" in dtype
+        else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    )
+    choices = [
+        [0, 1],
+        [1, 2],
+        [-1, 1],
+        [126, 127],
+        [127, 128],
+        range(19),
+        range(-5, 100),
+        [0, 255],
+        range(1020, 1030),
+    ]
     choices += [range(0, 2000, 3), [low, high], [high - 1, high], [low, low + 1, 0]]
     return [np.array(list(values), dtype) for values in choices if low <= min(values) and max(values) <= high]
 
@@ -63,7 +78,10 @@ def test_a_new_label_at_any_row(rng, dtype):
 
 
 @pytest.mark.parametrize("order", ["shuffled", "rising", "falling", "halves"])
-@pytest.mark.parametrize("palette", [range(2), range(-40, 40), range(1000), range(3000), range(-9000, 90_000, 7), range(0, 10**12, 10**10)])
+@pytest.mark.parametrize(
+    "palette",
+    [range(2), range(-40, 40), range(1000), range(3000), range(-9000, 90_000, 7), range(0, 10**12, 10**10)],
+)
 def test_threads_whose_parts_have_other_labels(rng, parts, order, palette):
     size = 2**17 + 3
     a, p = rng.choice(np.array(palette), (2, size))
@@ -154,7 +172,17 @@ def test_damaged_buffers_are_refused():
         margins.four_counts(np.array([2]), np.array([0]), np.array([1]), 2)
 
 
-@pytest.mark.parametrize("palette", [[0, 1], [-1, 254], [3, 255], range(300), [0.5, 2.0, 5e-324, -5e-324, 1e9, -np.inf, 1e-310], [2**63 - 1, -(2**63)]])
+@pytest.mark.parametrize(
+    "palette",
+    [
+        [0, 1],
+        [-1, 254],
+        [3, 255],
+        range(300),
+        [0.5, 2.0, 5e-324, -5e-324, 1e9, -np.inf, 1e-310],
+        [2**63 - 1, -(2**63)],
+    ],
+)
 def test_encode(rng, palette):
     column = rng.choice(np.array(palette), 2000)
     values, codes = encode(column)
@@ -169,7 +197,9 @@ def test_four_counts_do_not_cancel(rng):
         for k, counts in enumerate(margins.four_counts(actual, predicted, weights, 4).T):
             sides = [(True, True), (False, True), (True, False), (False, False)]
             cells = list(zip(actual == k, predicted == k, map(Fraction, weights)))
-            exact = [float(sum(weight for *side, weight in cells if tuple(side) == wanted)) for wanted in sides]
+            exact = [
+                float(sum(weight for *side, weight in cells if tuple(side) == wanted)) for wanted in sides
+            ]
             assert counts == pytest.approx(exact, rel=1e-14, abs=0)
 
 
@@ -186,7 +216,10 @@ def test_score_loops(rng, size):
     for scores in score_samples(rng, size):
         codes = rng.integers(3, size=len(scores)).astype(rng.choice(["u1", "i4"]))
         positives, negatives = ranking.split(scores, codes, [False, True, False])
-        assert (positives[::-1].tolist(), negatives.tolist()) == (scores[codes == 1].tolist(), scores[codes != 1].tolist())
+        assert (positives[::-1].tolist(), negatives.tolist()) == (
+            scores[codes == 1].tolist(),
+            scores[codes != 1].tolist(),
+        )
         ordered, rows = sorting.in_order(scores)
         assert ordered.tolist() == scores[rows].tolist() == sorted(scores.tolist())
         assert sorted(rows.tolist()) == list(range(len(scores)))
@@ -198,7 +231,10 @@ def test_score_loops(rng, size):
         distinct, hits, alarms = ranking.merge_down(positives, negatives)
         assert distinct[1:].tolist() == sorted(set(scores.tolist()), reverse=True)
         for side, counted in ((ours, hits), (theirs, alarms)):
-            assert counted.tolist() == [0, *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist())]
+            assert counted.tolist() == [
+                0,
+                *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist()),
+            ]
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
@@ -213,7 +249,9 @@ def test_sorting_on_threads(rng, parts, share):
 def test_grid(rng, parts, count):
     thresholds = np.sort(rng.random(count))
     scores = np.concatenate([rng.random(3000), thresholds, [-np.inf, 9]])
-    assert grid.reached(scores, thresholds).tolist() == [bisect_right(thresholds.tolist(), score) for score in scores]
+    assert grid.reached(scores, thresholds).tolist() == [
+        bisect_right(thresholds.tolist(), score) for score in scores
+    ]
 
 
 def test_from_several_threads_and_after_a_fork(rng):
@@ -230,7 +268,9 @@ def test_the_cap_on_threads(monkeypatch, rng):
     started = []
     monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread))
     monkeypatch.setenv("FOURFOLD_THREADS", "1")
-    assert ff.scores(rng.integers(2, size=1_200_000), rng.random(1_200_000)).roc_auc == pytest.approx(0.5, abs=0.01)
+    assert ff.scores(rng.integers(2, size=1_200_000), rng.random(1_200_000)).roc_auc == pytest.approx(
+        0.5, abs=0.01
+    )
     assert ff.confusion(*rng.integers(7, size=(2, 1_200_000))).total == 1_200_000
     assert not started
     with pytest.raises(ff.InputError, match="1 or more"):

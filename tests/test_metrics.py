@@ -23,7 +23,10 @@ def test_worked_examples():
     assert ff.accuracy([0, 1, 1, 0, 1], [0, 1, 0, 0, 1]) == 0.8
     assert ff.accuracy([0, 1, 2, 0, 1, 2], [0, 1, 2, 2, 1, 0]) == 4 / 6
     assert ff.Counts(tp=75, fn=25, fp=10, tn=90).accuracy == 0.825
-    assert (ff.Counts(tp=40, tn=50, fp=5, fn=5).accuracy, ff.Counts(tp=40, tn=45, fp=5, fn=10).accuracy) == (0.9, 0.85)
+    assert (ff.Counts(tp=40, tn=50, fp=5, fn=5).accuracy, ff.Counts(tp=40, tn=45, fp=5, fn=10).accuracy) == (
+        0.9,
+        0.85,
+    )
     ill = ff.binary(["healthy"] * 98 + ["ill"] * 2, ["healthy"] * 100, positive="ill")
     assert (ill.accuracy, ill.recall, math.isnan(ill.precision), ill.f1) == (0.98, 0, True, 0)
     assert ff.balanced_accuracy([0] * 9 + [1], [0] * 10) == 0.5
@@ -41,7 +44,10 @@ def test_arithmetic():
     ignoring = ff.confusion([0, 1, 1, 2], [0, 0, 1, 2], ignore=0)
     assert (ignoring.metric("recall", average="macro"), ignoring.skipped) == (3 / 4, 1)
     assert ff.confusion([1, 2, 5, 5, 1], [2, 1, 5, 2, 1]).quadratic_kappa == pytest.approx(92 / 147)
-    assert (ff.confusion([1, 1], [1, 1]) + ff.confusion([0, 1], [1, 1])).to_numpy().tolist() == [[0, 1], [0, 3]]
+    assert (ff.confusion([1, 1], [1, 1]) + ff.confusion([0, 1], [1, 1])).to_numpy().tolist() == [
+        [0, 1],
+        [0, 3],
+    ]
     weighted = ff.binary([0, 1, 1], [0, 1, 0], weights=[0.5, 1.5, 2])
     assert (weighted + weighted).tp == 3
     assert ff.binary([1, 0, 0], [1, 0, 1], weights=[1e30, 1, 1]).specificity == 0.5
@@ -52,7 +58,13 @@ def test_arithmetic():
 def by_fractions(tp, fp, fn, tn):
     tp, fp, fn, tn = map(Fraction, (tp, fp, fn, tn))
     n = tp + fp + fn + tn
-    tpr, tnr, ppv, npv, accuracy = tp / (tp + fn), tn / (tn + fp), tp / (tp + fp), tn / (tn + fn), (tp + tn) / n
+    tpr, tnr, ppv, npv, accuracy = (
+        tp / (tp + fn),
+        tn / (tn + fp),
+        tp / (tp + fp),
+        tn / (tn + fn),
+        (tp + tn) / n,
+    )
     actual, flagged = (tp + fn) / n, (tp + fp) / n
     pooled = (actual + flagged) / 2
 
@@ -61,17 +73,25 @@ def by_fractions(tp, fp, fn, tn):
 
     kappa = beyond(actual * flagged + (1 - actual) * (1 - flagged))
     return {
-        **{"accuracy": accuracy, "error_rate": 1 - accuracy, "balanced_accuracy": (tpr + tnr) / 2},
-        **{"adjusted_balanced_accuracy": tpr + tnr - 1, "informedness": tpr + tnr - 1, "markedness": ppv + npv - 1},
-        **{"kappa": kappa, "linear_kappa": kappa, "quadratic_kappa": kappa},
-        **{"scott_pi": beyond(pooled**2 + (1 - pooled) ** 2), "gwet_ac1": beyond(2 * pooled * (1 - pooled))},
-        **{"precision": ppv, "recall": tpr, "specificity": tnr, "negative_predictive_value": npv},
-        **{"false_positive_rate": 1 - tnr, "false_negative_rate": 1 - tpr},
-        **{"false_discovery_rate": 1 - ppv, "false_omission_rate": 1 - npv},
-        **{"f1": 2 / (1 / ppv + 1 / tpr), "f2": 5 / (1 / ppv + 4 / tpr), "jaccard": tp / (n - tn)},
-        **{"positive_likelihood_ratio": tpr / (1 - tnr), "negative_likelihood_ratio": (1 - tpr) / tnr},
-        **{"diagnostic_odds_ratio": tpr / (1 - tnr) / ((1 - tpr) / tnr), "prevalence": actual},
-        **{"g_mean": math.sqrt(tpr * tnr), "fowlkes_mallows": math.sqrt(ppv * tpr), "predicted_prevalence": flagged},
+        "accuracy": accuracy, "error_rate": 1 - accuracy, "balanced_accuracy": (tpr + tnr) / 2,
+
+            "adjusted_balanced_accuracy": tpr + tnr - 1,
+            "informedness": tpr + tnr - 1,
+            "markedness": ppv + npv - 1
+        ,
+        "kappa": kappa, "linear_kappa": kappa, "quadratic_kappa": kappa,
+        "scott_pi": beyond(pooled**2 + (1 - pooled) ** 2), "gwet_ac1": beyond(2 * pooled * (1 - pooled)),
+        "precision": ppv, "recall": tpr, "specificity": tnr, "negative_predictive_value": npv,
+        "false_positive_rate": 1 - tnr, "false_negative_rate": 1 - tpr,
+        "false_discovery_rate": 1 - ppv, "false_omission_rate": 1 - npv,
+        "f1": 2 / (1 / ppv + 1 / tpr), "f2": 5 / (1 / ppv + 4 / tpr), "jaccard": tp / (n - tn),
+        "positive_likelihood_ratio": tpr / (1 - tnr), "negative_likelihood_ratio": (1 - tpr) / tnr,
+        "diagnostic_odds_ratio": tpr / (1 - tnr) / ((1 - tpr) / tnr), "prevalence": actual,
+
+            "g_mean": math.sqrt(tpr * tnr),
+            "fowlkes_mallows": math.sqrt(ppv * tpr),
+            "predicted_prevalence": flagged
+        ,
         "mcc": math.copysign(math.sqrt((tpr + tnr - 1) * (ppv + npv - 1)), tpr + tnr - 1),
     }
 
@@ -92,9 +112,14 @@ def test_in_range_or_undefined_at_any_scale(name):
     metric = METRICS[name]
     for four in itertools.product([0, 1, 3], repeat=4):
         if any(four):
-            values = [ff.Counts(**{k: n * scale for k, n in zip(("tp", "fp", "fn", "tn"), four)}).metric(name) for scale in (1, 1e-250, 1e250)]
+            values = [
+                ff.Counts(**{k: n * scale for k, n in zip(("tp", "fp", "fn", "tn"), four)}).metric(name)
+                for scale in (1, 1e-250, 1e250)
+            ]
             assert values == pytest.approx([values[0]] * 3, nan_ok=True)
-            assert math.isnan(values[0]) or (metric.low <= values[0] <= metric.high and math.isfinite(values[0]))
+            assert math.isnan(values[0]) or (
+                metric.low <= values[0] <= metric.high and math.isfinite(values[0])
+            )
 
 
 @pytest.mark.parametrize("classes", [3, 12])
@@ -104,7 +129,9 @@ def test_many_classes_against_scikit_learn(rng, classes, weighted):
     options = {"sample_weight": rng.random(500) if weighted else None}
     cm = ff.confusion(a, p, weights=options["sample_weight"])
     assert cm.mcc == pytest.approx(peer.matthews_corrcoef(a, p, **options))
-    assert cm.adjusted_balanced_accuracy == pytest.approx(peer.balanced_accuracy_score(a, p, adjusted=True, **options))
+    assert cm.adjusted_balanced_accuracy == pytest.approx(
+        peer.balanced_accuracy_score(a, p, adjusted=True, **options)
+    )
     for name, weights in (("kappa", None), ("linear_kappa", "linear"), ("quadratic_kappa", "quadratic")):
         assert cm.metric(name) == pytest.approx(peer.cohen_kappa_score(a, p, weights=weights, **options))
     for average in ("macro", "micro", "weighted", None):
@@ -112,12 +139,17 @@ def test_many_classes_against_scikit_learn(rng, classes, weighted):
             value = cm.metric(name, average)
             expected = getattr(peer, f"{name}_score")(a, p, average=average, **options)
             assert (value if average else list(value.values())) == pytest.approx(expected)
-    assert cm.metric("fbeta", "macro", beta=0.3) == pytest.approx(peer.fbeta_score(a, p, beta=0.3, average="macro", **options))
+    assert cm.metric("fbeta", "macro", beta=0.3) == pytest.approx(
+        peer.fbeta_score(a, p, beta=0.3, average="macro", **options)
+    )
     for ours, theirs in (("row", "true"), ("column", "pred"), ("total", "all")):
         assert cm.to_numpy(ours) == pytest.approx(peer.confusion_matrix(a, p, normalize=theirs, **options))
     shares = cm.to_numpy("total")
     pooled = (shares.sum(axis=0) + shares.sum(axis=1)) / 2
-    for value, chance in ((cm.scott_pi, pooled @ pooled), (cm.gwet_ac1, pooled @ (1 - pooled) / (classes - 1))):
+    for value, chance in (
+        (cm.scott_pi, pooled @ pooled),
+        (cm.gwet_ac1, pooled @ (1 - pooled) / (classes - 1)),
+    ):
         assert value == pytest.approx((np.trace(shares) - chance) / (1 - chance))
 
 
@@ -131,17 +163,31 @@ def test_names_own_functions_and_prevalence():
         counts.metric("fbeta")
     assert counts.metric(lambda tn, fn, fp, tp: tp - fp) == counts.metric(lambda a, b, c, d: a - b) == 65
     cm = ff.confusion([0, 1, 2, 2], [0, 0, 2, 1])
-    assert cm.metric(lambda tp, fp, fn, tn: max(fp, fn) if tp else math.sqrt(tn + 2), None) == {0: 1, 1: 2, 2: 1}
+    assert cm.metric(lambda tp, fp, fn, tn: max(fp, fn) if tp else math.sqrt(tn + 2), None) == {
+        0: 1,
+        1: 2,
+        2: 1,
+    }
     bayes = 0.75 * 0.01 / (0.75 * 0.01 + 0.1 * 0.99)
-    assert counts.metric("ppv", prevalence=0.01) == counts.at_prevalence(0.01).precision == pytest.approx(bayes)
+    assert (
+        counts.metric("ppv", prevalence=0.01) == counts.at_prevalence(0.01).precision == pytest.approx(bayes)
+    )
     with pytest.raises(ff.InputError, match="order"):
         ff.confusion(list("abc"), list("abb")).metric("qwk")
-    assert ff.confusion(list("cab"), list("cbb"), labels=list("cba")).qwk == ff.confusion([0, 2, 1], [0, 1, 1]).qwk
+    assert (
+        ff.confusion(list("cab"), list("cbb"), labels=list("cba")).qwk
+        == ff.confusion([0, 2, 1], [0, 1, 1]).qwk
+    )
 
 
 def test_the_result_types():
     counts = ff.Counts(tp=75, fp=10, fn=25, tn=90)
-    assert counts.to_dict() == {"true_positive": 75, "false_positive": 10, "false_negative": 25, "true_negative": 90}
+    assert counts.to_dict() == {
+        "true_positive": 75,
+        "false_positive": 10,
+        "false_negative": 25,
+        "true_negative": 90,
+    }
     for misuse in (lambda: ff.Counts(1, 2, 3, 4), lambda: tuple(counts)):
         with pytest.raises(TypeError):
             misuse()
@@ -151,7 +197,11 @@ def test_the_result_types():
     assert cm.most_confused(5) == [("dog", "cat", 2), ("cat", "dog", 1)]
     assert str(cm).splitlines()[:3] == ["        predicted", "actual  cat  dog  ox", "cat       0    1   0"]
     assert "actual" in str(counts) and "predicted" in str(counts)
-    assert pd.DataFrame(cm.table()).to_dict("list")["support"] == pl.DataFrame(cm.table())["support"].to_list() == [1, 3, 1]
+    assert (
+        pd.DataFrame(cm.table()).to_dict("list")["support"]
+        == pl.DataFrame(cm.table())["support"].to_list()
+        == [1, 3, 1]
+    )
     with pytest.raises(KeyError, match="Did you mean 'cat'"):
         cm["Cat"]
     crosstab = pd.crosstab(pd.Series(["a", "b"]), pd.Series(["b", "c"]))
@@ -174,7 +224,11 @@ def test_costs():
     table = [[0, 1, 1], [1, 0, 1], [10, 1, 0]]
     assert cm.cost({("c", "a"): 10}, default=1) == cm.cost(table) == 44
     assert cm.constant_cost({("c", "a"): 10}, default=1) == cm.constant_cost(table) == ("c", 12)
-    for bad in (lambda: counts.cost(fp=-1, fn=1), lambda: counts.cost(fp=1, fn=math.inf), lambda: cm.cost({("c", "a"): 10})):
+    for bad in (
+        lambda: counts.cost(fp=-1, fn=1),
+        lambda: counts.cost(fp=1, fn=math.inf),
+        lambda: cm.cost({("c", "a"): 10}),
+    ):
         with pytest.raises(ff.InputError):
             bad()
 
@@ -189,14 +243,32 @@ def test_published_answers(known):
     auc = ff.scores("truth", "Class1", data=known / "two_class_example.csv", positive="Class1").roc_auc
     assert (two.accuracy, two.kappa, auc) == pytest.approx((0.838, 0.675, 0.939), abs=5e-4)
     images = ff.confusion(data=known / "imagenet_val.csv")
-    assert (images.total, len(images.labels), images.accuracy, images.most_confused(1)[0].count) == (50_000, 1000, 0.72732, 29)
+    assert (images.total, len(images.labels), images.accuracy, images.most_confused(1)[0].count) == (
+        50_000,
+        1000,
+        0.72732,
+        29,
+    )
 
     caret = json.loads((known / "caret.json").read_text())
     for result, overall in ((scans, caret["pathology"]["overall"]), (jobs, caret["hpc_cv"]["overall"])):
         exact = result.interval("accuracy", method="exact")
-        ours = result.accuracy, result.kappa, exact.low, exact.high, result.baseline.accuracy, result.baseline.p_value
+        ours = (
+            result.accuracy,
+            result.kappa,
+            exact.low,
+            exact.high,
+            result.baseline.accuracy,
+            result.baseline.p_value,
+        )
         assert ours == pytest.approx(list(overall.values())[:6], rel=1e-9, abs=0)
-    renamed = {"Pos Pred Value": "ppv", "Neg Pred Value": "npv", "Detection Rate": lambda tp, fp, fn, tn: tp / (tp + fp + fn + tn)}
-    by_class = [(jobs[name.removeprefix("Class: ")], each) for name, each in caret["hpc_cv"]["by_class"].items()]
+    renamed = {
+        "Pos Pred Value": "ppv",
+        "Neg Pred Value": "npv",
+        "Detection Rate": lambda tp, fp, fn, tn: tp / (tp + fp + fn + tn),
+    }
+    by_class = [
+        (jobs[name.removeprefix("Class: ")], each) for name, each in caret["hpc_cv"]["by_class"].items()
+    ]
     for counts, each in [*by_class, (scans, caret["pathology"]["by_class"])]:
         assert {name: counts.metric(renamed.get(name, name)) for name in each} == pytest.approx(each)

@@ -7,7 +7,10 @@ from sklearn import metrics as peer
 import fourfold as ff
 
 
-@pytest.mark.parametrize("hold", [np.asarray, lambda m: m.astype("f4").T.copy().T, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix])
+@pytest.mark.parametrize(
+    "hold",
+    [np.asarray, lambda m: m.astype("f4").T.copy().T, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix],
+)
 @pytest.mark.parametrize("shape", [(40, 2), (120_001, 5), (30, 700)])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_against_scikit_learn(rng, hold, shape, weighted):
@@ -18,7 +21,7 @@ def test_against_scikit_learn(rng, hold, shape, weighted):
     assert result == ff.multilabel(actual, sparse.csc_array(predicted), weights=weights) or weighted
     table, options = result.table(), {"sample_weight": weights}
     expected = peer.multilabel_confusion_matrix(actual, predicted, **options).reshape(-1, 4)
-    assert np.array([table[name] for name in ("tn", "fp", "fn", "tp")]).T == pytest.approx(expected, abs=1e-6)
+    assert pytest.approx(expected, abs=1e-6) == np.array([table[name] for name in ("tn", "fp", "fn", "tp")]).T
     assert result.subset_accuracy == pytest.approx(peer.accuracy_score(actual, predicted, **options))
     assert result.hamming_loss == pytest.approx(peer.hamming_loss(actual, predicted, **options))
     for average in ("micro", "macro", "weighted", "samples") if shape[0] < 100 else ("samples",):

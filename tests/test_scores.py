@@ -16,7 +16,9 @@ def brute(actual, scores, threshold, weights=None):
     weights = np.ones(len(actual), int) if weights is None else weights
     with np.errstate(over="ignore"):
         flagged = scores >= threshold
-    tp, fp, fn, tn = (weights[(actual == a) & (flagged == f)].sum() for a, f in ((1, 1), (0, 1), (1, 0), (0, 0)))
+    tp, fp, fn, tn = (
+        weights[(actual == a) & (flagged == f)].sum() for a, f in ((1, 1), (0, 1), (1, 0), (0, 0))
+    )
     return ff.Counts(tp=tp, fp=fp, fn=fn, tn=tn)
 
 
@@ -32,7 +34,12 @@ def samples(rng, count=30):
 def test_worked_examples():
     for hold in holders_for(["text"]).values():
         labels = ["fraud", "ok", "fraud", "ok"]
-        assert ff.scores(hold(labels), pd.Series([0.9, 0.2, 0.7, 0.4], dtype="Float64"), positive="fraud").roc_auc == 1
+        assert (
+            ff.scores(
+                hold(labels), pd.Series([0.9, 0.2, 0.7, 0.4], dtype="Float64"), positive="fraud"
+            ).roc_auc
+            == 1
+        )
         with pytest.raises(ff.InputError, match="positive="):
             ff.scores(hold(labels), [0.9, 0.2, 0.7, 0.4])
     assert ff.scores([1, 0, 1, 0, 0], [0.7, 0.7, 0.7, 0.2, 0.7]).roc_auc == pytest.approx(2 / 3)
@@ -64,23 +71,40 @@ def test_counts_and_areas(rng):
         for row in range(0, len(sweep["tp"]), 1 + len(sweep["tp"]) // 20):
             threshold = float(repr(sweep["threshold"].item(row)))
             expected = brute(actual, scores, threshold, weights)
-            assert result.at(threshold) == expected == ff.Counts(**{name: sweep[name][row] for name in ("tp", "fp", "fn", "tn")})
+            assert (
+                result.at(threshold)
+                == expected
+                == ff.Counts(**{name: sweep[name][row] for name in ("tp", "fp", "fn", "tn")})
+            )
             assert sweep["mcc"][row] == pytest.approx(expected.mcc, nan_ok=True)
         for threshold in (0.1, 0.7, np.float64(0.7), np.float32(0.1), 1e300, -math.inf):
             assert result.at(threshold) == brute(actual, scores, threshold, weights)
-        assert result.roc_auc == pytest.approx(peer.roc_auc_score(actual, scores * 1.0, sample_weight=weights))
-        assert result.average_precision == pytest.approx(peer.average_precision_score(actual, scores * 1.0, sample_weight=weights))
-        assert np.trapezoid(result.roc_curve()["recall"], result.roc_curve()["false_positive_rate"]) == pytest.approx(result.roc_auc)
+        assert result.roc_auc == pytest.approx(
+            peer.roc_auc_score(actual, scores * 1.0, sample_weight=weights)
+        )
+        assert result.average_precision == pytest.approx(
+            peer.average_precision_score(actual, scores * 1.0, sample_weight=weights)
+        )
+        assert np.trapezoid(
+            result.roc_curve()["recall"], result.roc_curve()["false_positive_rate"]
+        ) == pytest.approx(result.roc_auc)
 
 
 @pytest.mark.parametrize("decimals", [1, 12])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_large_inputs_in_blocks_and_threads(rng, decimals, weighted):
     actual = rng.random(600_001) < 0.5
-    scores, weights = (rng.normal(size=600_001) + actual).round(decimals), rng.random(600_001) if weighted else None
+    scores, weights = (
+        (rng.normal(size=600_001) + actual).round(decimals),
+        rng.random(600_001) if weighted else None,
+    )
     result = ff.scores(actual, scores, weights=weights)
-    assert result.roc_auc == pytest.approx(peer.roc_auc_score(actual, scores, sample_weight=weights), rel=1e-10)
-    assert result.average_precision == pytest.approx(peer.average_precision_score(actual, scores, sample_weight=weights), rel=1e-10)
+    assert result.roc_auc == pytest.approx(
+        peer.roc_auc_score(actual, scores, sample_weight=weights), rel=1e-10
+    )
+    assert result.average_precision == pytest.approx(
+        peer.average_precision_score(actual, scores, sample_weight=weights), rel=1e-10
+    )
     tn, fp, fn, tp, thresholds = peer.confusion_matrix_at_thresholds(actual, scores, sample_weight=weights)
     assert result.cheapest(fp=1, fn=3).threshold == thresholds[(fp + 3 * fn).argmin()]
     assert result.best("accuracy").threshold == thresholds[(tp + tn).argmax()]
@@ -106,7 +130,9 @@ def test_choices_against_trying_every_threshold(rng):
         rare = min(0.99 * c.fpr + 0.01 * 50 * c.fnr for c in tried.values()) * result.total
         assert result.cheapest(fp=1, fn=50, prevalence=0.01).cost == pytest.approx(rare)
         allowed = [t for t, counts in tried.items() if counts.fpr <= 0.3]
-        assert result.best("recall", at_most={"fpr": 0.3}).threshold == max(allowed, key=lambda t: tried[t].recall)
+        assert result.best("recall", at_most={"fpr": 0.3}).threshold == max(
+            allowed, key=lambda t: tried[t].recall
+        )
         assert result.best("error_rate").threshold == result.cheapest(fp=1, fn=1).threshold
 
 
@@ -114,7 +140,12 @@ def test_choices_that_cannot_be_made():
     result = ff.scores([0, 1, 1, 0], [0.9, 0.8, 0.7, 0.1])
     with pytest.raises(ff.InputError, match=r"nearest is precision 0\.666667, at threshold 0\.7"):
         result.best("recall", at_least={"precision": 0.9})
-    for costs in ({"fp": -1, "fn": 1}, {"fp": 1, "fn": math.nan}, {"fp": 0, "fn": 0}, {"fp": 1, "fn": 1, "prevalence": 2}):
+    for costs in (
+        {"fp": -1, "fn": 1},
+        {"fp": 1, "fn": math.nan},
+        {"fp": 0, "fn": 0},
+        {"fp": 1, "fn": 1, "prevalence": 2},
+    ):
         with pytest.raises(ff.InputError):
             result.cheapest(**costs)
 
@@ -127,7 +158,11 @@ def test_held_out_cost_matches_the_cost_on_new_rows(rng):
         steady = choice.stability()
         assert steady.low <= choice.threshold <= steady.high
         below = [math.erfc((mean - choice.threshold) / math.sqrt(2)) / 2 for mean in (0, 1)]
-        tuned, estimated, true = [*tuned, choice.cost], [*estimated, steady.cost], [*true, 70 * (1 - below[0]) + 120 * below[1]]
+        tuned, estimated, true = (
+            [*tuned, choice.cost],
+            [*estimated, steady.cost],
+            [*true, 70 * (1 - below[0]) + 120 * below[1]],
+        )
     assert np.mean(tuned) < 0.92 * np.mean(true)
     assert np.mean(estimated) == pytest.approx(np.mean(true), rel=0.05)
     assert choice.stability() == steady
@@ -144,7 +179,10 @@ def test_a_grid_is_exact_at_its_thresholds(rng):
 
 def test_groups_do_not_see_later_changes(rng):
     actual, scores, by = rng.integers(2, size=200), rng.random(200), rng.integers(3, size=200)
-    groups, expected = ff.scores(actual, scores, by=by), {k: ff.scores(actual[by == k], scores[by == k]) for k in range(3)}
+    groups, expected = (
+        ff.scores(actual, scores, by=by),
+        {k: ff.scores(actual[by == k], scores[by == k]) for k in range(3)},
+    )
     scores[:] = 0
     assert groups == expected
 
@@ -162,21 +200,35 @@ def test_delong_against_its_definition(rng):
     logits = math.log(auc / (1 - auc)) + np.array([-1, 1]) * 1.959963985 * error(wins[0]) / (auc * (1 - auc))
     assert (interval.low, interval.high) == pytest.approx(1 / (1 + np.exp(-logits)))
     comparison, gain = ff.compare_scores(actual, a, b), wins[1] - wins[0]
-    assert (comparison.difference, comparison.high) == pytest.approx((gain.mean(), gain.mean() + 1.959963985 * error(gain)))
+    assert (comparison.difference, comparison.high) == pytest.approx(
+        (gain.mean(), gain.mean() + 1.959963985 * error(gain))
+    )
     assert comparison.p_value == pytest.approx(math.erfc(abs(gain.mean()) / error(gain) / math.sqrt(2)))
     counts = rng.integers(3, size=400)
-    tallied, spelled_out = ff.compare_scores(actual, a, b, counts=counts), ff.compare_scores(*(c.repeat(counts) for c in (actual, a, b)))
+    tallied, spelled_out = (
+        ff.compare_scores(actual, a, b, counts=counts),
+        ff.compare_scores(*(c.repeat(counts) for c in (actual, a, b))),
+    )
     assert tallied.p_value == pytest.approx(spelled_out.p_value)
     assert ff.compare_scores(actual, a, a).p_value == 1
 
 
 def test_class_scores(rng):
-    labels, matrix, truth, weights = ["c", "a", "d", "b"], rng.random((300, 4)), rng.integers(4, size=300), rng.random(300)
+    labels, matrix, truth, weights = (
+        ["c", "a", "d", "b"],
+        rng.random((300, 4)),
+        rng.integers(4, size=300),
+        rng.random(300),
+    )
     actual = np.array(labels)[truth]
     result = ff.class_scores(actual, matrix, labels=labels, weights=weights)
     assert result.confusion == ff.confusion(actual, np.array(labels)[matrix.argmax(axis=1)], weights=weights)
-    assert result.top_k_accuracy(2) == pytest.approx(peer.top_k_accuracy_score(truth, matrix, k=2, sample_weight=weights))
-    assert result["d"].roc_auc == pytest.approx(peer.roc_auc_score(truth == 2, matrix[:, 2], sample_weight=weights))
+    assert result.top_k_accuracy(2) == pytest.approx(
+        peer.top_k_accuracy_score(truth, matrix, k=2, sample_weight=weights)
+    )
+    assert result["d"].roc_auc == pytest.approx(
+        peer.roc_auc_score(truth == 2, matrix[:, 2], sample_weight=weights)
+    )
     frame = pd.DataFrame(matrix, columns=labels)
     assert ff.class_scores(actual, frame, labels=sorted(labels), weights=weights) == result
     assert ff.class_scores("y", labels, data=frame.assign(y=actual, w=weights), weights="w") == result

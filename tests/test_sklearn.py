@@ -40,7 +40,9 @@ def pick(rng, choices):
 def random_call(rng, name):
     parameters = inspect.signature(getattr(theirs, name)).parameters
     rows, width = pick(rng, [1, 2, 5, 40, 40]), pick(rng, [1, 2, 2, 2, 3, 5])
-    classes = np.array(pick(rng, [[0, 1, 2, 3, 4], [-1, 1, 7, 9, 30], [0.0, 1.0, 2.0, 3.0, 4.0], list("abcde")]))[:width]
+    classes = np.array(
+        pick(rng, [[0, 1, 2, 3, 4], [-1, 1, 7, 9, 30], [0.0, 1.0, 2.0, 3.0, 4.0], list("abcde")])
+    )[:width]
     multilabel = width > 1 and rng.random() < 0.25
     if multilabel:
         classes = np.arange(width)
@@ -50,7 +52,11 @@ def random_call(rng, name):
     if "y_score" in parameters:
         second = rng.integers(1, pick(rng, [4, 10**6]), (rows, width))
         second = second / second.sum(axis=1, keepdims=True)
-        second = second if multilabel or (width > 2 and "average" in parameters) else (second[:, 0] * 9).astype(pick(rng, ["f8", "f4", "i4"]))
+        second = (
+            second
+            if multilabel or (width > 2 and "average" in parameters)
+            else (second[:, 0] * 9).astype(pick(rng, ["f8", "f4", "i4"]))
+        )
     elif multilabel and rng.random() < 0.3:
         actual, second = sparse.csr_array(actual * 1), sparse.csc_array(second * 1)
     elif not multilabel:
@@ -69,7 +75,9 @@ def outcome(function, arguments, options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            return function(*arguments, **options), {warning.category for warning in caught} - {RuntimeWarning}
+            return function(*arguments, **options), {warning.category for warning in caught} - {
+                RuntimeWarning
+            }
         except (ValueError, TypeError, NotImplementedError) as error:
             return error, None
 
@@ -83,7 +91,10 @@ def assert_same(mine, expected):
     elif isinstance(expected, str):
         # The last digit of a mean may round either way.
         for word, other in zip(mine.split(" "), expected.split(" "), strict=True):
-            assert word == other or (len(word) == len(other) and abs(float(word) - float(other)) < 1.1 * 10.0 ** min(2 - len(word), 0))
+            assert word == other or (
+                len(word) == len(other)
+                and abs(float(word) - float(other)) < 1.1 * 10.0 ** min(2 - len(word), 0)
+            )
     elif expected is not None:
         assert getattr(mine, "dtype", None) == getattr(expected, "dtype", None) or np.ndim(expected) == 0
         np.testing.assert_allclose(mine, expected, rtol=1e-10, atol=1e-12)
@@ -98,7 +109,9 @@ def test_agrees_with_scikit_learn(rng, name):
     answered = 0
     for _ in range(400):
         arguments, options = random_call(rng, name)
-        (mine, my_warnings), (expected, their_warnings) = (outcome(getattr(m, name), arguments, options) for m in (ours, theirs))
+        (mine, my_warnings), (expected, their_warnings) = (
+            outcome(getattr(m, name), arguments, options) for m in (ours, theirs)
+        )
         try:
             if isinstance(expected, Exception):
                 assert isinstance(mine, type(expected))
@@ -120,7 +133,10 @@ def test_right_or_refusing_where_scikit_learn_is_silently_wrong():
     assert ours.accuracy_score(np.array([big, big + 1, 0]), np.array([big + 1, big, 0], "u8")) == 1 / 3
     assert ours.matthews_corrcoef([0, 1, 1], [0, 1, 1], sample_weight=[1e-200] * 3) == 1
     weights = np.array([2**28, 1, 1], "f4")
-    assert ours.multilabel_confusion_matrix([0, 1, 1], [0, 1, 1], sample_weight=weights)[0].tolist() == [[2, 0], [0, 2**28]]
+    assert ours.multilabel_confusion_matrix([0, 1, 1], [0, 1, 1], sample_weight=weights)[0].tolist() == [
+        [2, 0],
+        [0, 2**28],
+    ]
     for actual, predicted, options in [
         (["a", float("nan")], ["a", "a"], {}),
         (np.ma.array([0, 1], mask=[0, 1]), [0, 1], {}),
@@ -147,9 +163,15 @@ def test_model_selection_on_two_processes():
         return -(fp + 20 * fn) / len(actual)
 
     pairs = [
-        (theirs.make_scorer(ours.f1_score, pos_label="fraud"), theirs.make_scorer(theirs.f1_score, pos_label="fraud")),
+        (
+            theirs.make_scorer(ours.f1_score, pos_label="fraud"),
+            theirs.make_scorer(theirs.f1_score, pos_label="fraud"),
+        ),
         (theirs.make_scorer(ours.roc_auc_score, response_method="predict_proba"), "roc_auc"),
-        (ours.scorer("specificity", positive="fraud"), theirs.make_scorer(theirs.recall_score, pos_label="ok")),
+        (
+            ours.scorer("specificity", positive="fraud"),
+            theirs.make_scorer(theirs.recall_score, pos_label="ok"),
+        ),
         (ours.scorer("cost", positive="fraud", fp=1, fn=20), theirs.make_scorer(cost)),
         (ours.scorer("cost", costs={("fraud", "ok"): 20}, default=1), theirs.make_scorer(cost)),
         (ours.scorer("error_rate"), theirs.make_scorer(theirs.zero_one_loss, greater_is_better=False)),
@@ -157,12 +179,22 @@ def test_model_selection_on_two_processes():
         (ours.scorer("roc_auc", positive="fraud"), "roc_auc"),
     ]
     mine, expected = (
-        model_selection.cross_validate(model, X, y, scoring={str(k): pair[side] for k, pair in enumerate(pairs)}, n_jobs=2, error_score="raise")
+        model_selection.cross_validate(
+            model,
+            X,
+            y,
+            scoring={str(k): pair[side] for k, pair in enumerate(pairs)},
+            n_jobs=2,
+            error_score="raise",
+        )
         for side in (0, 1)
     )
     for k in range(len(pairs)):
         assert mine[f"test_{k}"] == pytest.approx(expected[f"test_{k}"])
-    searches = [model_selection.GridSearchCV(model, {"C": [1e-3, 1]}, scoring=each, n_jobs=2).fit(X, y) for each in pairs[2]]
+    searches = [
+        model_selection.GridSearchCV(model, {"C": [1e-3, 1]}, scoring=each, n_jobs=2).fit(X, y)
+        for each in pairs[2]
+    ]
     assert searches[0].best_score_ == pytest.approx(searches[1].best_score_)
 
 

@@ -38,7 +38,9 @@ def check_one_family(sides: dict[str, Collection[Label]], way_out: str) -> None:
         for label in {type(label): label for label in labels if label is not None}.values():
             examples.setdefault(family(label), (side, label))
     if len(examples) > 1:
-        first, second = (f"{side} has {kind}, such as {shown(label)}" for kind, (side, label) in list(examples.items())[:2])
+        first, second = (
+            f"{side} has {kind}, such as {shown(label)}" for kind, (side, label) in list(examples.items())[:2]
+        )
         raise InputError(f"{first}, and {second}. These can never match. {way_out}")
 
 
@@ -75,7 +77,9 @@ def merged(parts: Sequence[tuple[Sequence[Label], bool]]) -> tuple[tuple[Label, 
     """The labels of a sum, from each part's labels and whether their order was chosen by the user."""
     labels = union(labels for labels, _ in sorted(parts, key=lambda part: (not part[1], -len(part[0]))))
     if len(labels) > MOST_LABELS:
-        raise InputError(f"Together these have over {MOST_LABELS:,} labels, so they are probably ids, not classes.")
+        raise InputError(
+            f"Together these have over {MOST_LABELS:,} labels, so they are probably ids, not classes."
+        )
     if any(len(part) < len(labels) - (None in labels) for part, _ in parts):
         sides = {f"part {number}": part for number, (part, _) in enumerate(parts, 1)}
         if not any(ordered and len(part) == len(labels) for part, ordered in parts):
@@ -138,7 +142,12 @@ def choose_positive(positive: Label | None, labels: Sequence[Label], declared: b
     if positive in labels:
         return labels[labels.index(positive)]
     others = [label for label in labels if label is not None]
-    if declared or len(others) > 1 or near(positive, others) or any(family(label) != family(positive) for label in others):
+    if (
+        declared
+        or len(others) > 1
+        or near(positive, others)
+        or any(family(label) != family(positive) for label in others)
+    ):
         raise InputError(
             f"The positive label does not occur. {unknown(positive, others)} "
             "If these rows really have no positive, list it in labels=."
@@ -186,7 +195,9 @@ def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
         given = ascending(given)
     distinct = set(given)
     if not given or None in distinct:
-        raise InputError("labels= must name at least one label, and no missing value. For missing labels see missing=.")
+        raise InputError(
+            "labels= must name at least one label, and no missing value. For missing labels see missing=."
+        )
     if len(distinct) < len(given):
         twice = next(label for label, count in Counter(given).items() if count > 1)
         raise InputError(f"labels= lists {shown(twice)} twice. List each label once.")

@@ -34,7 +34,9 @@ _CURVE_POINTS = 2000
 
 def _axes(ax: Axes | None, width: float = 5.5, height: float = 4.5) -> Axes:
     if ax is None:
-        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(figsize=(width, height), layout="constrained")
+        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(
+            figsize=(width, height), layout="constrained"
+        )
     return ax  # type: ignore[return-value]
 
 
@@ -45,7 +47,14 @@ def _expect(result: Any, *kinds: type) -> None:
 
 def _name_ticks(axis: Any, labels: Sequence[Label], **style: Any) -> None:
     names = [shortened(label_text(label), 24) for label in labels]
-    axis.set_ticks(range(len(names)), names, parse_math=False, usetex=False, fontsize=10 if len(names) <= 12 else 8, **style)
+    axis.set_ticks(
+        range(len(names)),
+        names,
+        parse_math=False,
+        usetex=False,
+        fontsize=10 if len(names) <= 12 else 8,
+        **style,
+    )
     axis.set_tick_params(length=0)
 
 
@@ -55,7 +64,9 @@ def _plain_frame(ax: Axes) -> None:
     ax.set_axisbelow(True)
 
 
-def matrix(result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: bool = False, most: int = 25) -> Axes:
+def matrix(
+    result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: bool = False, most: int = 25
+) -> Axes:
     """Cells coloured by their share of the actual class. Past `most` classes, only the most confused are drawn."""
     _expect(result, ConfusionMatrix, Counts)
     if isinstance(result, Counts):
@@ -66,15 +77,25 @@ def matrix(result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: 
     row_shares = counts / np.where(support > 0, support, 1)
     side = min(4 + 0.22 * size, 10)
     ax = _axes(ax, side + 1, side)
-    image = ax.imshow(row_shares, cmap="Blues", norm=import_extra("matplotlib.colors", "plot").PowerNorm(0.6, 0, 1))
-    ax.figure.colorbar(image, ax=ax, shrink=0.7, label="share of the actual class", format=lambda share, _: f"{share:.0%}")
+    image = ax.imshow(
+        row_shares, cmap="Blues", norm=import_extra("matplotlib.colors", "plot").PowerNorm(0.6, 0, 1)
+    )
+    ax.figure.colorbar(
+        image, ax=ax, shrink=0.7, label="share of the actual class", format=lambda share, _: f"{share:.0%}"
+    )
     if size <= _MOST_NAMED:
         labels = [result.labels[k] for k in kept]
         slanted = size * max(len(label_text(label)) for label in labels) > 36
         _name_ticks(ax.yaxis, labels)
-        _name_ticks(ax.xaxis, labels, **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}))
+        _name_ticks(
+            ax.xaxis,
+            labels,
+            **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}),
+        )
         texts = {
-            (row, column): percent(row_shares[row, column], fewest=0) if shares else count_text(counts.item(row, column))
+            (row, column): percent(row_shares[row, column], fewest=0)
+            if shares
+            else count_text(counts.item(row, column))
             for row, column in np.ndindex(size, size)
             if counts[row, column] or size <= 6
         }
@@ -85,45 +106,84 @@ def matrix(result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: 
     ax.set(xlabel="predicted", ylabel="actual")
     ax.spines[:].set_visible(False)
     whole = size == len(result.labels)
-    ax.set_title(f"Accuracy {percent(result.accuracy)}" if whole else f"The {size} most confused of {len(result.labels):,} classes")
+    ax.set_title(
+        f"Accuracy {percent(result.accuracy)}"
+        if whole
+        else f"The {size} most confused of {len(result.labels):,} classes"
+    )
     return ax
 
 
-def _intervals(ax: Axes | None, intervals: Mapping[Label, Interval], name: str, noun: str, level: float) -> Axes:
+def _intervals(
+    ax: Axes | None, intervals: Mapping[Label, Interval], name: str, noun: str, level: float
+) -> Axes:
     labels = sorted(intervals, key=lambda label: np.nan_to_num(intervals[label].estimate, nan=-np.inf))
-    value, low, high = np.array([(intervals[key].estimate, intervals[key].low, intervals[key].high) for key in labels]).T
+    value, low, high = np.array(
+        [(intervals[key].estimate, intervals[key].low, intervals[key].high) for key in labels]
+    ).T
     places, title = np.arange(len(labels)), f"{name.replace('_', ' ')}, with {100 * level:g}% interval"
     if len(labels) > _MOST_NAMED:
         ax = _axes(ax, 7, 4.5)
         ax.fill_between(places + 1, low, high, color=_BLUE, alpha=0.2, linewidth=0)
         ax.plot(places + 1, value, color=_BLUE)
         ax.set(xlabel=f"{len(labels):,} {noun}, from lowest to highest", ylabel=title)
-        lowest = "\n".join(f"{value[k]:.2f}  {shortened(label_text(labels[k]), 24)}" for k in np.flatnonzero(value == value)[:6])
-        ax.text(0.62, 0.04, f"Lowest\n{lowest}", transform=ax.transAxes, va="bottom", fontsize=8, parse_math=False, usetex=False)
+        lowest = "\n".join(
+            f"{value[k]:.2f}  {shortened(label_text(labels[k]), 24)}"
+            for k in np.flatnonzero(value == value)[:6]
+        )
+        ax.text(
+            0.62,
+            0.04,
+            f"Lowest\n{lowest}",
+            transform=ax.transAxes,
+            va="bottom",
+            fontsize=8,
+            parse_math=False,
+            usetex=False,
+        )
     else:
         ax = _axes(ax, 6.5, 1.4 + 0.26 * len(labels))
         ax.hlines(places, low, high, color=_BLUE, alpha=0.45, linewidth=3)
         ax.plot(value, places, "o", color=_BLUE, clip_on=False)
         for place in places[np.isnan(value)]:
-            ax.text(0.01, place, "undefined", transform=ax.get_yaxis_transform(), va="center", color=_GREY, fontsize=8)
+            ax.text(
+                0.01,
+                place,
+                "undefined",
+                transform=ax.get_yaxis_transform(),
+                va="center",
+                color=_GREY,
+                fontsize=8,
+            )
         _name_ticks(ax.yaxis, labels)
         ax.set(xlabel=title, ylim=(len(labels) - 0.5, -0.5))
     _plain_frame(ax)
     return ax
 
 
-def per_class(result: PerClass, metric: MetricLike = "recall", ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+def per_class(
+    result: PerClass, metric: MetricLike = "recall", ax: Axes | None = None, *, level: float = 0.95
+) -> Axes:
     """Each class's metric with its interval, lowest first."""
     _expect(result, ConfusionMatrix, PerClass)
     found = find(metric)
     return _intervals(ax, result._each_interval(found, level, None, None), found.name, "classes", level)
 
 
-def groups(result: Groups[Any], metric: MetricLike | None = None, ax: Axes | None = None, *, level: float = 0.95, **options: Any) -> Axes:
+def groups(
+    result: Groups[Any],
+    metric: MetricLike | None = None,
+    ax: Axes | None = None,
+    *,
+    level: float = 0.95,
+    **options: Any,
+) -> Axes:
     """Each group's metric with its interval: accuracy by default, or ROC AUC for scores. Takes `average` and `label`."""
     _expect(result, Groups)
     metric = metric or ("roc_auc" if isinstance(result.overall, Scores) else "accuracy")
-    name = " ".join(filter(None, [options.get("average"), metric if isinstance(metric, str) else find(metric).name]))
+    name = " ".join(
+        filter(None, [options.get("average"), metric if isinstance(metric, str) else find(metric).name])
+    )
     return _intervals(ax, result._single_intervals(metric, level=level, **options), name, "groups", level)
 
 
@@ -134,7 +194,9 @@ def _traced(scores: Scores, around: Any, *metrics: Metric) -> list[Array]:
     return [thresholds, *(metric.values(four, scores.total) for metric in metrics)]
 
 
-def _curve(scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, label: str | None, **style: Any) -> Axes:
+def _curve(
+    scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, label: str | None, **style: Any
+) -> Axes:
     _, xs, ys = _traced(scores, None, x, y)
     ax = _axes(ax, 5, 5)
     if not ax.lines:
@@ -142,7 +204,13 @@ def _curve(scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, l
     (line,) = ax.plot(xs, ys, linewidth=2, clip_on=False, **style)
     line.set_gid("fourfold")
     line.set_label(legend if label is None else f"{label_text(label)}: {legend}")
-    ax.set(xlabel=x.name.replace("_", " "), ylabel=y.name.replace("_", " "), xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    ax.set(
+        xlabel=x.name.replace("_", " "),
+        ylabel=y.name.replace("_", " "),
+        xlim=(0, 1),
+        ylim=(0, 1),
+        aspect="equal",
+    )
     ours = [each for each in ax.lines if each.get_gid() == "fourfold"]
     corner = {"recall": "lower right", "precision": "lower left"}.get(y.name, "upper right")
     # Set afterwards, because matplotlib hides a label that starts with an underscore.
@@ -155,7 +223,14 @@ def _curve(scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, l
 def roc(scores: Scores, ax: Axes | None = None, *, label: str | None = None) -> Axes:
     """Recall against the false positive rate. Pass the same `ax` again, with a `label`, to compare models."""
     _expect(scores, Scores)
-    ax = _curve(scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.recall, f"ROC AUC {number(scores.roc_auc)}", label)
+    ax = _curve(
+        scores,
+        ax,
+        ClassMetrics.false_positive_rate,
+        ClassMetrics.recall,
+        f"ROC AUC {number(scores.roc_auc)}",
+        label,
+    )
     ax.plot([0, 1], [0, 1], ":", color=_GREY)
     return ax
 
@@ -171,10 +246,14 @@ def precision_recall(scores: Scores, ax: Axes | None = None, *, label: str | Non
 
 def det(scores: Scores, ax: Axes | None = None, *, label: str | None = None) -> Axes:
     """The two error rates against each other."""
-    return _curve(scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.false_negative_rate, "DET", label)
+    return _curve(
+        scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.false_negative_rate, "DET", label
+    )
 
 
-def cost(scores: Scores, ax: Axes | None = None, *, fp: float, fn: float, prevalence: float | None = None) -> Axes:
+def cost(
+    scores: Scores, ax: Axes | None = None, *, fp: float, fn: float, prevalence: float | None = None
+) -> Axes:
     """The total cost at each threshold, with the cheapest marked."""
     _expect(scores, Scores)
     choice = scores.cheapest(fp=fp, fn=fn, prevalence=prevalence)
@@ -185,7 +264,13 @@ def cost(scores: Scores, ax: Axes | None = None, *, fp: float, fn: float, preval
     constant = min(costs[0], costs[-1])
     ax.axhline(constant, linestyle=":", color=_GREY, label=f"best constant guess: {count_text(constant)}")
     if np.isfinite(float(choice.threshold)):
-        ax.plot(choice.threshold, choice.value, "o", color=_ORANGE, label=f"cheapest: {count_text(choice.value)} at {choice.threshold:.4g}")
+        ax.plot(
+            choice.threshold,
+            choice.value,
+            "o",
+            color=_ORANGE,
+            label=f"cheapest: {count_text(choice.value)} at {choice.threshold!r}",
+        )
     ax.set(xlabel="threshold", ylabel="total cost", ylim=(0, None))
     ax.set_title(f"A false positive costs {fp:g}, a false negative {fn:g}")
     ax.legend()

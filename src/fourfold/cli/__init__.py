@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import sys
 
+from fourfold.cli import commands
+from fourfold.cli.flags import parse
 from fourfold.errors import InputError
 from fourfold.results.printing import printable
 
 
 def main() -> None:
-    from fourfold.cli.commands import app
-
     try:
-        app(prog_name="fourfold")
+        flags = parse(sys.argv[1:])
+        getattr(commands, flags.command)(flags)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (InputError, ModuleNotFoundError) as error:
         _stop(str(error))
     except OSError as error:

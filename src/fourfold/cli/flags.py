@@ -1,80 +1,221 @@
-"""The options that several commands share."""
+"""The commands and their flags. They use argparse because Typer takes a third as long to import as a small report."""
+
+from __future__ import annotations
 
 import csv
-from enum import StrEnum
-from typing import Annotated, Any
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
 
-from typer import Argument, Option
+from fourfold import __version__
 
-from fourfold.errors import InputError
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
+# Flags whose value may start with a minus sign, which argparse would take for another flag.
+_MAY_BE_NEGATIVE = ("--threshold", "--labels", "--ignore", "--positive", "--cost-fp", "--cost-fn")
 
 
-class Missing(StrEnum):
-    error = "error"
-    drop = "drop"
-    keep = "keep"
-
-
-class Case(StrEnum):
-    fold = "fold"
-    exact = "exact"
-
-
-def _reading(*names: str, about: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=about, metavar=metavar, rich_help_panel="Reading", show_default=False)
-
-
-def _output(*names: str, about: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=about, metavar=metavar, rich_help_panel="Output", show_default=False)
-
-
-def column(about: str, *names: str) -> Any:
-    return Option(*names, help=about, metavar="COL", show_default=False)
-
-
-Files = Annotated[
-    list[str],
-    Argument(metavar="FILE...", help="CSV, TSV, Parquet, JSON Lines or xlsx; gzip; a folder of parts; or - for standard input."),
-]
-Actual = Annotated[str | None, column("The column of true labels, if it has no usual name.")]
-Positive = Annotated[str | None, Option(metavar="LABEL", help="The label to find. All others are negative.")]
-By = Annotated[list[str] | None, column("Break the results down by this column. Repeatable.")]
-CostFp = Annotated[float | None, Option(metavar="COST", help="What a false alarm costs.")]
-CostFn = Annotated[float | None, Option(metavar="COST", help="What a miss costs.")]
-Grid = Annotated[
-    int | None, Option(metavar="N", help="Count at only N thresholds from 0 to 1, in constant memory.", min=2)
-]
-
-Weight = Annotated[str | None, _reading(about="The column of row weights.", metavar="COL")]
-Count = Annotated[str | None, _reading(about="The column that says how many rows each row stands for.", metavar="COL")]
-Labels = Annotated[str | None, _reading(about="The labels in order, with commas between. Others are refused.", metavar="A,B")]
-Ignore = Annotated[list[str] | None, _reading(about="Leave out rows with this actual label. Repeatable.", metavar="LABEL")]
-OnMissing = Annotated[Missing, _reading(about="For missing labels: refuse (the default), drop the row, or keep it as wrong.")]
-OnCase = Annotated[Case | None, _reading(about="Whether labels that differ only in letter case are one (fold) or two (exact).")]
-Encoding = Annotated[str | None, _reading(about="The text's encoding, if not UTF-8.", metavar="NAME")]
-Sheet = Annotated[str | None, _reading(about="The workbook's sheet.", metavar="NAME")]
-
-InFormat = Annotated[Format | None, _output("--format", about="By default text, or what the name of --output says.")]
-OutputFile = Annotated[str | None, _output("--output", "-o", about="Write the report here.", metavar="FILE")]
-Plot = Annotated[str | None, _output(about="Save a picture, as .png, .svg or .pdf.", metavar="FILE")]
-Save = Annotated[str | None, _output(about="Save the counts, for `fourfold merge`.", metavar="FILE")]
-Require = Annotated[list[str] | None, _output(about="Exit with 1 unless this holds, as in 'recall>=0.9'. Repeatable.", metavar="RULE")]
-Level = Annotated[float, _output(about="The confidence level of intervals; 0.95 by default.", metavar="SHARE")]
-Full = Annotated[bool, _output("--all", about="List every class, confused pair and group.")]
-
-
-def reading_options(flags: dict[str, Any]) -> dict[str, Any]:
-    """The keywords of the counting functions, from a command's flags."""
+def number(text: str) -> Any:
+    """An int where it is one, so that no digit is lost."""
     try:
-        labels = None if flags["labels"] is None else next(csv.reader([flags["labels"]], skipinitialspace=True), [])
-    except csv.Error:
-        raise InputError("--labels takes one line of labels, with commas between.") from None
-    options = {name: flags[name] for name in ("ignore", "missing", "case", "encoding", "sheet")}
-    return options | {"labels": labels, "weights": flags["weight"], "counts": flags["count"]}
+        return int(text)
+    except ValueError:
+        return float(text)
+
+
+def label_list(text: str) -> list[str]:
+    return next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+
+
+def _reading(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="CSV, TSV, Parquet, JSON Lines or xlsx; gzip; a folder of parts; or - for standard input",
+    )
+    parser.add_argument("--actual", metavar="COL", help="the column of true labels, if it has no usual name")
+    add = parser.add_argument_group("reading").add_argument
+    add("--weight", metavar="COL", help="the column of row weights")
+    add("--count", metavar="COL", help="the column that says how many rows each row stands for")
+    add("--labels", type=label_list, metavar="A,B", help="the labels in order; any other is refused")
+    add(
+        "--ignore", action="append", metavar="LABEL", help="leave out rows with this actual label; repeatable"
+    )
+    add(
+        "--missing",
+        choices=("error", "drop", "keep"),
+        default="error",
+        help="refuse a missing label, drop its row, or keep it as wrong",
+    )
+    add(
+        "--case",
+        choices=("fold", "exact"),
+        help="whether labels that differ only in letter case are one or two",
+    )
+    add("--encoding", metavar="NAME", help="the text's encoding, if not UTF-8")
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+
+
+def _output(parser: ArgumentParser, saves: bool = True) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "--format",
+        choices=("text", "json", "markdown", "html"),
+        help="by default text, or what the name of --output says",
+    )
+    add("--output", "-o", metavar="FILE", help="write the report here")
+    add(
+        "--require",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="exit with 1 unless this holds, as in 'recall>=0.9'; repeatable",
+    )
+    add(
+        "--level",
+        type=float,
+        default=0.95,
+        metavar="SHARE",
+        help="the confidence level of intervals; 0.95 by default",
+    )
+    add("--all", action="store_true", help="list every class, confused pair and group")
+    if saves:
+        add("--plot", metavar="FILE", help="save a picture, as .png, .svg or .pdf")
+        add("--save", metavar="FILE", help="save the counts, for `fourfold merge`")
+
+
+_SHARED: dict[str, dict[str, Any]] = {
+    "--score": {"metavar": "COL", "help": "the column of scores, higher for the positive label"},
+    "--positive": {"metavar": "LABEL", "help": "the label to find; all others are negative"},
+    "--threshold": {"type": number, "metavar": "T", "help": "flag scores of T or more"},
+    "--grid": {
+        "type": int,
+        "metavar": "N",
+        "help": "count at only N thresholds from 0 to 1, in constant memory",
+    },
+    "--by": {
+        "action": "append",
+        "metavar": "COL",
+        "help": "break the results down by this column; repeatable",
+    },
+    "--cost-fp": {"type": float, "metavar": "COST", "help": "what a false alarm costs"},
+    "--cost-fn": {"type": float, "metavar": "COST", "help": "what a miss costs"},
+}
+
+
+def _parser() -> ArgumentParser:
+    root = ArgumentParser(
+        "fourfold",
+        description="How good is your classifier? Start with: fourfold report predictions.csv",
+        allow_abbrev=False,
+    )
+    root.add_argument("--version", action="version", version=f"fourfold {__version__}")
+    root.set_defaults(plot=None, save=None)
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, usage: str, about: str, *shared: str) -> ArgumentParser:
+        parser = commands.add_parser(
+            name, usage=f"fourfold {name} {usage}[options]", help=about, description=about, allow_abbrev=False
+        )
+        if usage.startswith("FILE"):
+            _reading(parser)
+        for flag in shared:
+            parser.add_argument(flag, **_SHARED[flag])
+        return parser
+
+    costs = "--cost-fp", "--cost-fn"
+    report = command("report", "FILE... ", "Report on a file of predictions.", *_SHARED)
+    report.add_argument(
+        "--predicted", metavar="COL", help="the column of predicted labels, if it has no usual name"
+    )
+    _output(report)
+
+    counts = command(
+        "counts", "--tp N --fp N --fn N --tn N ", "Report on four counts that you already have.", *costs
+    )
+    for flag, meaning in (
+        ("--tp", "positives found"),
+        ("--fp", "false alarms"),
+        ("--fn", "positives missed"),
+        ("--tn", "negatives left alone"),
+    ):
+        counts.add_argument(flag, type=number, required=True, metavar="N", help=meaning)
+    _output(counts)
+
+    about = "Choose the threshold that costs least, or is best by a metric."
+    threshold = command("threshold", "FILE... ", about, "--score", "--positive", *costs, "--grid")
+    add = threshold.add_argument
+    add("--best", metavar="METRIC", help="choose by this metric, and not by cost")
+    add(
+        "--subject-to",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="a limit for --best, as in 'precision>=0.9'; repeatable",
+    )
+    add("--prevalence", type=float, metavar="SHARE", help="the share of positives expected in use")
+    _output(threshold)
+
+    compare = command(
+        "compare",
+        "FILE... --a COL --b COL ",
+        "Say whether one model beats another on the same rows.",
+        "--positive",
+        "--by",
+    )
+    add = compare.add_argument
+    add("--a", required=True, metavar="COL", help="the first model's predictions")
+    add("--b", required=True, metavar="COL", help="the second model's; the difference is b less a")
+    add(
+        "--also",
+        action="append",
+        default=[],
+        metavar="COL",
+        help="another model, to compare each with the best; repeatable",
+    )
+    add(
+        "--metric",
+        default="accuracy",
+        metavar="NAME",
+        help="such as f1 or macro_recall; roc_auc if the columns are scores",
+    )
+    _output(compare, saves=False)
+
+    merge = command(
+        "merge",
+        "SAVED... ",
+        "Add up saved results, and report on the sum.",
+        "--positive",
+        "--threshold",
+        *costs,
+    )
+    merge.add_argument(
+        "saved", nargs="+", metavar="SAVED", help="files written by --save or by fourfold.save"
+    )
+    _output(merge)
+
+    metrics = command("metrics", "", "List every metric with its formula, other names and meaning.")
+    metrics.add_argument("--format", choices=("text", "json", "markdown"), default="text")
+    return root
+
+
+def parse(words: Sequence[str]) -> Namespace:
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in _MAY_BE_NEGATIVE and not word.startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    parser = _parser()
+    if not joined:
+        parser.exit(2, parser.format_help())
+    flags, rest = parser.parse_known_args(joined)
+    # Files may also come after the flags.
+    paths = getattr(flags, "files", None) or getattr(flags, "saved", None)
+    if rest and (paths is None or any(word.startswith("-") and word != "-" for word in rest)):
+        parser.exit(
+            2,
+            f"fourfold {flags.command}: does not take {' '.join(rest)}. See fourfold {flags.command} --help.\n",
+        )
+    if paths:
+        paths += rest
+    return flags

@@ -6,6 +6,7 @@ import io
 import os
 import shutil
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,14 @@ _MOST_FAILURES = 10
 class Output:
     """Checks a command's output flags before any work, and carries them out after it."""
 
-    def __init__(self, flags: dict[str, Any], inputs: Sequence[Any] = ()) -> None:
-        self.file, self.plot, self.save = flags["output"], flags.get("plot"), flags.get("save")
-        self.file = None if self.file == "-" else self.file
-        self.format = flags["format_"] or _FORMATS.get(Path(self.file or "").suffix.lower(), "text")
-        self.level, self.full, self.require = flags["level"], flags.get("full", False), flags["require"] or ()
+    def __init__(self, flags: Namespace, inputs: Sequence[Any] = ()) -> None:
+        self.file, self.plot, self.save = (
+            None if flags.output == "-" else flags.output,
+            flags.plot,
+            flags.save,
+        )
+        self.format = flags.format or _FORMATS.get(Path(self.file or "").suffix.lower(), "text")
+        self.level, self.full, self.require = flags.level, flags.all, flags.require
         check_level(self.level)
         if self.require:
             from fourfold.reporting.gate import parse
@@ -37,7 +41,9 @@ class Output:
                 parse(requirement)
         if self.plot:
             if Path(self.plot).suffix.lower() not in _PICTURES:
-                raise InputError(f"--plot needs a name that ends in one of {', '.join(_PICTURES)}; got {self.plot}.")
+                raise InputError(
+                    f"--plot needs a name that ends in one of {', '.join(_PICTURES)}; got {self.plot}."
+                )
             import_extra("matplotlib", "plot")
         _check_targets([name for name in (self.file, self.plot, self.save) if name is not None], inputs)
 
@@ -94,9 +100,13 @@ def _check_targets(targets: Sequence[str], inputs: Sequence[Any]) -> None:
         read.append(os.fstat(0))
     for name, path in zip(targets, paths):
         if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{name} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}.")
+            raise InputError(
+                f"{name} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}."
+            )
         if path.is_file() and any(os.path.samestat(path.stat(), each) for each in read):
-            raise InputError(f"{name} is one of the inputs, and writing to it would destroy it. Choose another name.")
+            raise InputError(
+                f"{name} is one of the inputs, and writing to it would destroy it. Choose another name."
+            )
 
 
 def _picture(result: Any, costs: dict[str, Any] | None, kind: str) -> bytes:

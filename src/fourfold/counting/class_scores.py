@@ -32,7 +32,9 @@ def score_matrix(scores: Any, labels: Sized, name: str, flatten: bool = False) -
     check_class_axis(matrix.shape, len(labels), name, flatten)
     if matrix.dtype.kind == "f" and matrix.size and not matrix.max() < np.inf:
         highest = matrix.max(axis=1)
-        batches.check_scores(highest.ravel(), name, lambda row: memory.row_name(highest.shape if flatten else None, row))
+        batches.check_scores(
+            highest.ravel(), name, lambda row: memory.row_name(highest.shape if flatten else None, row)
+        )
     return matrix
 
 
@@ -46,7 +48,9 @@ def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassS
         actual, scores = _from_frame(actual, scores, data, options)
     labels, named = options.get("labels"), getattr(scores, "columns", None)
     if labels is None and named is None:
-        raise InputError("Say which label each column of scores stands for, with labels=model.classes_ or labels=range(k).")
+        raise InputError(
+            "Say which label each column of scores stands for, with labels=model.classes_ or labels=range(k)."
+        )
     options["labels"] = labels = label_rules.declared(list(named) if labels is None else labels)  # type: ignore[arg-type]
     if named is not None and set(named) == set(labels):
         scores = scores[list(labels)]
@@ -68,16 +72,22 @@ def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassS
 
     def against_the_rest(column: int) -> Scores:
         sides = sides_of(matrix[:, column], (truth == column).view(np.uint8), [False, True], amounts, norms)
-        return Scores(*sides, matrix.dtype, None, labels[column], confusion._opposite(column), labelled.origin)
+        return Scores(
+            *sides, matrix.dtype, None, labels[column], confusion._opposite(column), labelled.origin
+        )
 
-    return ClassScores(confusion, cells.dense(ranks, len(labels))[0], Groups(labels, against_the_rest, NotImplemented))
+    return ClassScores(
+        confusion, cells.dense(ranks, len(labels))[0], Groups(labels, against_the_rest, NotImplemented)
+    )
 
 
 def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple[Any, Any]:
     from fourfold.sources import frames, names
 
     if isinstance(data, (str, list)) or hasattr(data, "__fspath__") or isinstance(columns, str):
-        raise InputError("class_scores takes a frame in memory as data=, and a list of its columns as scores.")
+        raise InputError(
+            "class_scores takes a frame in memory as data=, and a list of its columns as scores."
+        )
     header = frames.header_of(data)
 
     def column(role: str, name: Any) -> Any:

@@ -48,17 +48,27 @@ def compare(
     if average is None:
         average = NATURAL
     if average is not NATURAL and (average not in AVERAGES or positive is not None):
-        raise InputError(f"Compare one class with positive=, or a 'macro', 'micro' or 'weighted' average; got {shown(average)}.")
+        raise InputError(
+            f"Compare one class with positive=, or a 'macro', 'micro' or 'weighted' average; got {shown(average)}."
+        )
     labelled, groups = labelled_rows({"actual": actual, "a": a, "b": b}, by, options)
     if positive is not None:
         positive = positive_of(labelled, positive, options)
-    elif average is NATURAL and not found.whole and (positive := label_rules.default_positive(labelled.labels)) is None:
+    elif (
+        average is NATURAL
+        and not found.whole
+        and (positive := label_rules.default_positive(labelled.labels)) is None
+    ):
         average = "macro"
     names = _names(a, b)
-    return results_of(labelled, groups, 3, lambda *parts: LabelComparison(*parts, found, average, positive, names, level))
+    return results_of(
+        labelled, groups, 3, lambda *parts: LabelComparison(*parts, found, average, positive, names, level)
+    )
 
 
-def compare_many(actual: Any, models: Mapping[str, Any] | Iterable[str], metric: MetricLike = "accuracy", **options: Any) -> Ranking:
+def compare_many(
+    actual: Any, models: Mapping[str, Any] | Iterable[str], metric: MetricLike = "accuracy", **options: Any
+) -> Ranking:
     """Each model against the best, corrected for the number of pairs. Takes the keywords of `compare`.
 
     models: {name: predictions}, or with `data=` the names of the columns.
@@ -68,8 +78,12 @@ def compare_many(actual: Any, models: Mapping[str, Any] | Iterable[str], metric:
         names = list(columns)
         columns = {name: name for name in names} if all(isinstance(name, str) for name in names) else {}
     if len(columns) < 2 or options.get("by") is not None:
-        raise InputError("compare_many takes two or more models, as {name: predictions} or as column names, and no by=.")
-    actual, *given = (list(column) if hasattr(column, "__next__") else column for column in (actual, *columns.values()))
+        raise InputError(
+            "compare_many takes two or more models, as {name: predictions} or as column names, and no by=."
+        )
+    actual, *given = (
+        list(column) if hasattr(column, "__next__") else column for column in (actual, *columns.values())
+    )
     columns = dict(zip(columns, given))
 
     def against(best: str, name: str) -> Comparison:
@@ -84,7 +98,9 @@ def compare_many(actual: Any, models: Mapping[str, Any] | Iterable[str], metric:
             "The models differ in their missing rows or their labels, so they cannot be ranked on the same terms. "
             "Pass missing='keep', and name positive= or average=."
         )
-    values = {first: comparisons[others[0]].value_a} | {name: each.value_b for name, each in comparisons.items()}
+    values = {first: comparisons[others[0]].value_a} | {
+        name: each.value_b for name, each in comparisons.items()
+    }
     sign = 1 if comparisons[others[0]]._higher_is_better is False else -1
     order = sorted(values, key=lambda name: (math.isnan(values[name]), sign * values[name]))
     best = order[0]
@@ -93,7 +109,14 @@ def compare_many(actual: Any, models: Mapping[str, Any] | Iterable[str], metric:
 
 
 def compare_scores(
-    actual: Any, a: Any, b: Any, *, positive: Label = None, level: float = 0.95, by: Any = None, **options: Unpack[Options]
+    actual: Any,
+    a: Any,
+    b: Any,
+    *,
+    positive: Label = None,
+    level: float = 0.95,
+    by: Any = None,
+    **options: Unpack[Options],
 ) -> Any:
     """Model b's ROC AUC less model a's, by DeLong's paired test. Takes the keywords of `confusion`."""
     check_level(level)

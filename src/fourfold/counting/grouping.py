@@ -11,9 +11,9 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting.rules import Labelled
-from fourfold.kernels.tally import Tally
 from fourfold.kernels.axes import TooManyValues
 from fourfold.kernels.encoding import encode
+from fourfold.kernels.tally import Tally
 from fourfold.results.base import Origin
 from fourfold.results.groups import Groups
 from fourfold.sources import batches
@@ -52,7 +52,10 @@ def groups(labelled: Labelled, by: int, build: Build) -> Groups[Any]:
 
     @cache
     def layout() -> tuple[Array, list[int]]:
-        return owners[0].argsort(kind="stable"), [0, *np.bincount(owners[0], minlength=len(keys)).cumsum().tolist()]
+        return owners[0].argsort(kind="stable"), [
+            0,
+            *np.bincount(owners[0], minlength=len(keys)).cumsum().tolist(),
+        ]
 
     def build_group(position: int) -> Any:
         order, bounds = layout()

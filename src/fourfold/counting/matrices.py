@@ -67,7 +67,10 @@ def results_of(labelled: Labelled, by: int, columns: int, make: Any) -> Any:
         return make(labelled.labels, settled(cells, distinct), labelled.ordered, labelled.origin)
     from fourfold.counting.grouping import groups
 
-    distinct = distinct and all(len(set(map(label_rules.plain_key, values))) == len(values) for values in labelled.reading.tally.values[-by:])
+    distinct = distinct and all(
+        len(set(map(label_rules.plain_key, values))) == len(values)
+        for values in labelled.reading.tally.values[-by:]
+    )
 
     def build(which: Any, origin: Origin) -> Any:
         own = settled(cells, False) if which is None else settled(cells.take(which), distinct)
@@ -84,10 +87,16 @@ def positive_of(labelled: Labelled, positive: Label, options: Options) -> Label:
 
 
 @overload
-def confusion(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> ConfusionMatrix: ...
+def confusion(
+    actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]
+) -> ConfusionMatrix: ...
 @overload
-def confusion(actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]) -> Groups[ConfusionMatrix]: ...
-def confusion(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
+def confusion(
+    actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
+) -> Groups[ConfusionMatrix]: ...
+def confusion(
+    actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]
+) -> Any:
     """The confusion matrix of two columns: rows are actual labels, columns predicted ones.
 
     data: a frame, or the path of a file, files or a folder. Columns are then given by name.
@@ -107,14 +116,24 @@ def confusion(actual: Any = None, predicted: Any = None, *, by: Any = None, **op
 
 @overload
 def binary(
-    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: None = None, **options: Unpack[Options]
+    actual: Any = None,
+    predicted: Any = None,
+    *,
+    positive: Label = None,
+    by: None = None,
+    **options: Unpack[Options],
 ) -> Counts: ...
 @overload
 def binary(
     actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any, **options: Unpack[Options]
 ) -> Groups[Counts]: ...
 def binary(
-    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any = None, **options: Unpack[Options]
+    actual: Any = None,
+    predicted: Any = None,
+    *,
+    positive: Label = None,
+    by: Any = None,
+    **options: Unpack[Options],
 ) -> Any:
     """The four counts of `positive` against every other label. Takes the keywords of `confusion`.
 
@@ -128,20 +147,28 @@ def binary(
 
 
 @overload
-def accuracy(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> float: ...
+def accuracy(
+    actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]
+) -> float: ...
 @overload
-def accuracy(actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]) -> dict[Label, float]: ...
+def accuracy(
+    actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
+) -> dict[Label, float]: ...
 def accuracy(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
     """The share of rows predicted right; with `by`, {group: share}. Takes the keywords of `confusion`."""
     return confusion(actual, predicted, by=by, **options).metric("accuracy")
 
 
 @overload
-def balanced_accuracy(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> float: ...
+def balanced_accuracy(
+    actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]
+) -> float: ...
 @overload
 def balanced_accuracy(
     actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
 ) -> dict[Label, float]: ...
-def balanced_accuracy(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
+def balanced_accuracy(
+    actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]
+) -> Any:
     """The mean recall of the classes that occur; with `by`, {group: value}. Takes the keywords of `confusion`."""
     return confusion(actual, predicted, by=by, **options).metric("balanced_accuracy")

@@ -22,7 +22,9 @@ from fourfold.sources.columns import as_numbers, one_dimensional, unwrapped
 from fourfold.sources.kinds import kind_of
 
 
-def multilabel(actual: Any, predicted: Any, *, labels: Iterable[Label] | None = None, weights: Any = None) -> Multilabel:
+def multilabel(
+    actual: Any, predicted: Any, *, labels: Iterable[Label] | None = None, weights: Any = None
+) -> Multilabel:
     """Counts for each label, from two matrices of 0 and 1 with a column for each label: dense, sparse or frames.
 
     labels: the name of each column. Frames have their own, and are matched by them.
@@ -32,17 +34,31 @@ def multilabel(actual: Any, predicted: Any, *, labels: Iterable[Label] | None = 
         if hasattr(module, "check_aligned"):
             module.check_aligned(given)
     named = [list(frame.columns) for frame in (actual, predicted) if hasattr(frame, "columns")]
-    names = label_rules.declared(labels) if labels is not None else label_rules.declared(named[0]) if named else None
+    names = (
+        label_rules.declared(labels)
+        if labels is not None
+        else label_rules.declared(named[0])
+        if named
+        else None
+    )
     if len(named) == 2 and set(named[0]) != set(named[1]) and set(named[0]) & set(named[1]):
-        raise InputError(f"actual has the columns {listed(named[0])} and predicted has {listed(named[1])}. Pass the same ones.")
+        raise InputError(
+            f"actual has the columns {listed(named[0])} and predicted has {listed(named[1])}. Pass the same ones."
+        )
     order = list(names) if names and named and set(names) == set(named[0]) else named[0] if named else []
-    actual, predicted = (m[order] if order and set(getattr(m, "columns", ())) == set(order) else m for m in (actual, predicted))
+    actual, predicted = (
+        m[order] if order and set(getattr(m, "columns", ())) == set(order) else m for m in (actual, predicted)
+    )
     matrices = indicators.as_matrix(actual, "actual"), indicators.as_matrix(predicted, "predicted")
     rows, width = shape = matrices[0].shape
     if matrices[1].shape != shape:
-        raise InputError(f"actual has shape {shape} and predicted has shape {matrices[1].shape}. They must be the same.")
+        raise InputError(
+            f"actual has shape {shape} and predicted has shape {matrices[1].shape}. They must be the same."
+        )
     if names is not None and len(names) != width:
-        raise InputError(f"The matrices have {plural(width, 'column')} but labels= has {plural(len(names), 'label')}.")
+        raise InputError(
+            f"The matrices have {plural(width, 'column')} but labels= has {plural(len(names), 'label')}."
+        )
     row_weights = checked_weights(weights, rows, "weights")
     check_not_empty(rows, Origin(), None)
     check_not_empty(row_weights is None or row_weights.any(), Origin(), "weights")
@@ -52,13 +68,17 @@ def multilabel(actual: Any, predicted: Any, *, labels: Iterable[Label] | None = 
 def checked_weights(weights: Any, rows: int, name: str) -> Array | None:
     if weights is None:
         return None
-    column = one_dimensional(as_numbers(unwrapped(weights, name, True), name), name, False, True).astype(np.float64, copy=False)
+    column = one_dimensional(as_numbers(unwrapped(weights, name, True), name), name, False, True).astype(
+        np.float64, copy=False
+    )
     memory.check_same_length(["actual", name], [rows, len(column)])
     check_weights(column, name, lambda row: memory.row_name(None, row))
     return column
 
 
-def counted(counts: indicators.IndicatorCounts, labels: tuple[Label, ...], weights: Array | None) -> Multilabel:
+def counted(
+    counts: indicators.IndicatorCounts, labels: tuple[Label, ...], weights: Array | None
+) -> Multilabel:
     rows = tally(list(counts.by_row), None, weights)
     codes = [recode(column, values) for column, values in zip(rows.codes, rows.values)]
     if rows.weights is None:

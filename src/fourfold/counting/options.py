@@ -30,18 +30,28 @@ _KEYWORDS = frozenset(Options.__annotations__)
 
 
 def request_for(
-    given: dict[str, Any], by: Any, options: Options, scores: dict[str, Any] | None = None, grid: Array | None = None
+    given: dict[str, Any],
+    by: Any,
+    options: Options,
+    scores: dict[str, Any] | None = None,
+    grid: Array | None = None,
 ) -> Request:
     if not options and by is None and scores is None:
         return Request(given)
     if unknown := options.keys() - _KEYWORDS:
-        raise TypeError(f"There is no keyword {unknown.pop()!r}. Those shared are by, {', '.join(Options.__annotations__)}.")
+        raise TypeError(
+            f"There is no keyword {unknown.pop()!r}. Those shared are by, {', '.join(Options.__annotations__)}."
+        )
     check_missing(options.get("missing", "error"))
     groups = {} if by is None else by_columns(by, options.get("data") is not None)
     weights, counts, labels = options.get("weights"), options.get("counts"), options.get("labels")
     if weights is not None and counts is not None:
-        raise InputError("Pass weights= or counts=, not both. For weighted tallies, multiply them into one column of weights.")
-    measure = {"weights": weights} if weights is not None else {"counts": counts} if counts is not None else {}
+        raise InputError(
+            "Pass weights= or counts=, not both. For weighted tallies, multiply them into one column of weights."
+        )
+    measure = (
+        {"weights": weights} if weights is not None else {"counts": counts} if counts is not None else {}
+    )
     text = options.get("case"), options.get("encoding"), options.get("sheet")
     return Request(
         {**given, **groups, **(scores or {}), **measure},
@@ -64,5 +74,7 @@ def check_missing(missing: str) -> None:
 def ignored_labels(ignore: Any) -> tuple[Label, ...]:
     if ignore is None:
         return ()
-    several = isinstance(ignore, Iterable) and not isinstance(ignore, (str, bytes)) and getattr(ignore, "ndim", 1)
+    several = (
+        isinstance(ignore, Iterable) and not isinstance(ignore, (str, bytes)) and getattr(ignore, "ndim", 1)
+    )
     return tuple(map(label_rules.plain, ignore if several else [ignore]))

@@ -28,16 +28,29 @@ class Labelled:
     __slots__ = ("labels", "left_out", "ordered", "origin", "reading")
 
     def __init__(
-        self, reading: Reading, labels: tuple[Label, ...], ordered: bool, origin: Origin, left_out: Sequence[Reading] = ()
+        self,
+        reading: Reading,
+        labels: tuple[Label, ...],
+        ordered: bool,
+        origin: Origin,
+        left_out: Sequence[Reading] = (),
     ) -> None:
-        self.reading, self.labels, self.ordered, self.origin, self.left_out = reading, labels, ordered, origin, left_out
+        self.reading, self.labels, self.ordered, self.origin, self.left_out = (
+            reading,
+            labels,
+            ordered,
+            origin,
+            left_out,
+        )
 
 
 def apply(request: Request, reading: Reading, missing: str = "error", allow_empty: bool = False) -> Labelled:
     values, count = reading.tally.values, request.keys - request.by
     origin, left_out = Origin(independent=False) if request.flatten else NOTHING_LEFT_OUT, ()
     labels = None if request.ignore or reading.scores else align(reading.tally, count)
-    simple = labels is not None or (count == 1 and not request.ignore and set(map(type, values[0])) in _SIMPLE)
+    simple = labels is not None or (
+        count == 1 and not request.ignore and set(map(type, values[0])) in _SIMPLE
+    )
     if not simple:
         for position in range(count):
             values[position] = [label_rules.plain(value) for value in values[position]]
@@ -65,7 +78,9 @@ def check_not_empty(total: float, origin: Origin, measure: str | None) -> None:
     if measure:
         raise InputError(f"The {measure} of the rows to count are all 0. At least one must be above 0.")
     if skipped := origin.ignored + origin.dropped:
-        raise InputError(f"All {plural(skipped, 'row')} were left out by ignore= or missing='drop', so none is left to count.")
+        raise InputError(
+            f"All {plural(skipped, 'row')} were left out by ignore= or missing='drop', so none is left to count."
+        )
     raise InputError("There are no rows to count. Pass at least one.")
 
 
@@ -79,7 +94,9 @@ def rows_in(reading: Reading, cells: Array | slice = slice(None)) -> int:
     return len(reading.tally.codes[0][cells]) if rows is None else int(rows[cells].sum())
 
 
-def _leave_out(request: Request, reading: Reading, missing: str, origin: Origin) -> tuple[Reading, Origin, Any]:
+def _leave_out(
+    request: Request, reading: Reading, missing: str, origin: Origin
+) -> tuple[Reading, Origin, Any]:
     count = request.keys - request.by
     ignore = {reading.spell(label) for label in request.ignore} if reading.spell else set(request.ignore)
     _check_ignore(ignore, reading.tally.values[0])
@@ -93,7 +110,9 @@ def _leave_out(request: Request, reading: Reading, missing: str, origin: Origin)
         if missing == "drop":
             dropped |= lacking
         elif lacking.any() and (missing == "error" or position == 0):
-            raise InputError(_missing_message(reading, position, rows_in(reading, lacking), missing, ignored.any()))
+            raise InputError(
+                _missing_message(reading, position, rows_in(reading, lacking), missing, ignored.any())
+            )
     origin = origin._replace(ignored=rows_in(reading, ignored), dropped=rows_in(reading, dropped))
     left_out = (batches.kept(reading, ignored), batches.kept(reading, dropped)) if request.by else ()
     return batches.kept(reading, ~(ignored | dropped)), origin, left_out
@@ -103,8 +122,14 @@ def _check_ignore(ignore: set[Label], actual: list[Label]) -> None:
     """An absent label is fine, since any batch may lack it; one that is a slip for a present label is not."""
     for label in ignore.difference(actual, [None]):
         spelled = label_rules.bare(label)
-        if close := [other for other in actual if other not in ignore and other is not None and label_rules.bare(other) == spelled]:
-            raise InputError(f"ignore= names {shown(label)}, which does not occur. Did you mean {shown(close[0])}?")
+        if close := [
+            other
+            for other in actual
+            if other not in ignore and other is not None and label_rules.bare(other) == spelled
+        ]:
+            raise InputError(
+                f"ignore= names {shown(label)}, which does not occur. Did you mean {shown(close[0])}?"
+            )
 
 
 def _first(reading: Reading, position: int, labels: Collection[Label]) -> str:
@@ -123,13 +148,17 @@ def _missing_message(reading: Reading, position: int, rows: int, missing: str, s
     return f"{reading.names[position]} has {plural(rows, 'missing label')}{first}{first and among}. {advice}."
 
 
-def _labels(request: Request, reading: Reading, found: list[Label], count: int) -> tuple[tuple[Label, ...], bool]:
+def _labels(
+    request: Request, reading: Reading, found: list[Label], count: int
+) -> tuple[tuple[Label, ...], bool]:
     columns = reading.tally.values[:count]
     absent = (None,) * (None in found)
     if request.labels is not None:
         labels = label_rules.declared(map(reading.spell, request.labels)) if reading.spell else request.labels
         allowed = {*labels, None}
-        for position, values in enumerate([] if allowed.issuperset(found) else batches.kept(reading, slice(None)).tally.values[:count]):
+        for position, values in enumerate(
+            [] if allowed.issuperset(found) else batches.kept(reading, slice(None)).tally.values[:count]
+        ):
             if outside := list(dict.fromkeys(value for value in values if value not in allowed)):
                 raise InputError(
                     f"{reading.names[position]} has {listed(outside)}{_first(reading, position, outside)}, outside labels= "
@@ -139,7 +168,9 @@ def _labels(request: Request, reading: Reading, found: list[Label], count: int) 
     order = _category_order(reading, found)
     if not set(map(type, found)) <= {int, str, bool}:
         _check_no_fractions(reading, columns, set(order))
-    label_rules.check_one_family(dict(zip(reading.names, columns)), "Convert them to one type, or list them all in labels=.")
+    label_rules.check_one_family(
+        dict(zip(reading.names, columns)), "Convert them to one type, or list them all in labels=."
+    )
     if order:
         return (*(label for label in order if label in found or label not in request.ignore), *absent), True
     return tuple(label_rules.ascending(found)), False
@@ -156,7 +187,9 @@ def _category_order(reading: Reading, found: list[Label]) -> list[Label]:
 
 def _check_no_fractions(reading: Reading, columns: list[list[Label]], declared: set[Label]) -> None:
     for position, values in enumerate(columns):
-        fractions = {v: None for v in values if isinstance(v, Number) and not isinstance(v, int) and v not in declared}
+        fractions = {
+            v: None for v in values if isinstance(v, Number) and not isinstance(v, int) and v not in declared
+        }
         if fractions:
             raise InputError(
                 f"{reading.names[position]} has fractions, such as {listed(fractions, 3)}{_first(reading, position, fractions)}. "

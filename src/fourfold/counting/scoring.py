@@ -52,7 +52,9 @@ def sides_of(
         positives, negatives = Side(parts[0]).compacted(), Side(parts[1]).compacted()
         return positives, negatives
     weights = split(amounts, codes, is_positive)
-    roots = weights if norms is amounts else (None, None) if norms is None else split(norms, codes, is_positive)
+    roots = (
+        weights if norms is amounts else (None, None) if norms is None else split(norms, codes, is_positive)
+    )
     positives, negatives = threads.each(_sorted_side, list(zip(parts, weights, roots)), len(scores))
     return positives, negatives
 
@@ -89,7 +91,14 @@ def scores_maker(labelled: Labelled, positive: Label, grid: Array | None) -> Any
     def make(which: Any, origin: Origin, column: int = 0) -> Scores:
         codes, scores, amounts, norms = cell_arrays(reading, which)
         sides = sides_of(scores[column], codes, is_positive, amounts, norms)
-        return Scores(*sides, reading.score_types[column], grid, positive, others[0] if len(others) == 1 else None, origin)
+        return Scores(
+            *sides,
+            reading.score_types[column],
+            grid,
+            positive,
+            others[0] if len(others) == 1 else None,
+            origin,
+        )
 
     return make
 
@@ -103,7 +112,9 @@ def grouped(labelled: Labelled, by: int, make: Any) -> Any:
     reading, tally = labelled.reading, labelled.reading.tally
     reading.scores, reading.locate = [scores.copy() for scores in reading.scores], None
     shared = tally.norms is tally.weights
-    tally.rows, tally.weights = (None if array is None else array.copy() for array in (tally.rows, tally.weights))
+    tally.rows, tally.weights = (
+        None if array is None else array.copy() for array in (tally.rows, tally.weights)
+    )
     tally.norms = tally.weights if shared else tally.norms
     return groups(labelled, by, make)
 
@@ -120,7 +131,13 @@ def scores(
 ) -> Scores: ...
 @overload
 def scores(
-    actual: Any = None, score: Any = None, *, positive: Label = None, thresholds: Any = None, by: Any, **options: Unpack[Options]
+    actual: Any = None,
+    score: Any = None,
+    *,
+    positive: Label = None,
+    thresholds: Any = None,
+    by: Any,
+    **options: Unpack[Options],
 ) -> Groups[Scores]: ...
 def scores(
     actual: Any = None,

@@ -121,9 +121,15 @@ class Axis:
         """Choose the window for keys from low to high, or turn to interning."""
         if self.interner is None and (low < -(1 << 30) or high > 1 << 30 or high - low >= self.widest):
             self.interner = Interner(self.length)
-        if self.interner is not None or (self.window.base <= low and (high - self.window.base) >> self.window.bits == 0):
+        if self.interner is not None or (
+            self.window.base <= low and (high - self.window.base) >> self.window.bits == 0
+        ):
             return
-        if low >= 0 and high < min(self.widest, NARROW_WINDOW + 2 * (high - low)) and (high - low > 1 or high < 2):
+        if (
+            low >= 0
+            and high < min(self.widest, NARROW_WINDOW + 2 * (high - low))
+            and (high - low > 1 or high < 2)
+        ):
             self.window.base, self.window.bits = 0, bits_for(high)
         else:
             # Room on both sides, so that keys which keep rising or falling seldom move the window.
@@ -138,7 +144,9 @@ class Axis:
             if low > high and self.chunk.length > 16 * BLOCK:
                 # A look along the whole chunk spares sorted rows a new layout at every doubling.
                 for at in range(17):
-                    key: int64_t = cython.cast(Numbers, self.chunk).load((self.chunk.length - 1) * at // 16, 1, buffer)[0]
+                    key: int64_t = cython.cast(Numbers, self.chunk).load(
+                        (self.chunk.length - 1) * at // 16, 1, buffer
+                    )[0]
                     low, high = min(low, key), max(high, key)
             self.read(row, n, buffer)
             for at in range(n):

@@ -134,7 +134,10 @@ def align(counted, count: cython.Py_ssize_t):
         if value is not last and value != last:
             labels.append(value)
             last = value
-    moves: list = [None if columns[column] == labels else positions_in(labels, columns[column]) for column in range(count)]
+    moves: list = [
+        None if columns[column] == labels else positions_in(labels, columns[column])
+        for column in range(count)
+    ]
     for column in range(count):
         if moves[column] is False:
             return None

@@ -3,7 +3,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 def count_dense(
-    actual: NDArray[Any], predicted: NDArray[Any], weights: NDArray[Any] | None, by_label: NDArray[Any], by_row: NDArray[Any]
+    actual: NDArray[Any],
+    predicted: NDArray[Any],
+    weights: NDArray[Any] | None,
+    by_label: NDArray[Any],
+    by_row: NDArray[Any],
 ) -> None: ...
 def count_sparse(
     actual_starts: NDArray[Any],

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.fourfold.kernels.platform import MIX_A, MIX_B, likely, load_word, prefetch
-from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.stdlib import calloc, free, malloc, realloc
 from cython.cimports.libc.string import memcpy
 

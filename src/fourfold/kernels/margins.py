@@ -50,7 +50,9 @@ def add_up(
             # The subtraction may have cancelled. No more than three classes can be this large.
             rest: Amount = 0
             for cell in range(n):
-                rest += counts[cell] * ((actual[cell] != cython.cast(int32_t, k)) & (predicted[cell] != cython.cast(int32_t, k)))
+                rest += counts[cell] * (
+                    (actual[cell] != cython.cast(int32_t, k)) & (predicted[cell] != cython.cast(int32_t, k))
+                )
             tn[k] = rest
 
 
@@ -66,7 +68,9 @@ def four_counts(actual: cnp.ndarray, predicted: cnp.ndarray, counts: cnp.ndarray
     columns = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(predicted))
     given, out = cnp.PyArray_DATA(counts), cnp.PyArray_DATA(four)
     if kind == cnp.NPY_FLOAT64:
-        add_up(rows, columns, cython.cast(cython.p_double, given), n, classes, cython.cast(cython.p_double, out))
+        add_up(
+            rows, columns, cython.cast(cython.p_double, given), n, classes, cython.cast(cython.p_double, out)
+        )
     else:
         whole = cython.cast(cython.pointer[int64_t], given)
         add_up(rows, columns, whole, n, classes, cython.cast(cython.pointer[int64_t], out))
@@ -74,7 +78,9 @@ def four_counts(actual: cnp.ndarray, predicted: cnp.ndarray, counts: cnp.ndarray
 
 
 def spread_to_cells(
-    actual: cython.const[int32_t][::1], predicted: cython.const[int32_t][::1], parts: cython.const[cython.double][:, ::1]
+    actual: cython.const[int32_t][::1],
+    predicted: cython.const[int32_t][::1],
+    parts: cython.const[cython.double][:, ::1],
 ):
     """parts[0, i] for a cell (i, i), and parts[1, i] + parts[2, j] for any other cell (i, j)."""
     if parts.shape[0] != 3 or actual.shape[0] != predicted.shape[0]:

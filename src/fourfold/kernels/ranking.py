@@ -70,10 +70,14 @@ def deal_typed(
     if cnp.PyArray_TYPE(codes) == cnp.NPY_UINT8:
         codes = cnp.PyArray_GETCONTIGUOUS(codes)
         with cython.nogil:
-            return deal(scores, cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes)), n, flags, highest, out)
+            return deal(
+                scores, cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes)), n, flags, highest, out
+            )
     codes = np.ascontiguousarray(codes, np.int32)
     with cython.nogil:
-        return deal(scores, cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes)), n, flags, highest, out)
+        return deal(
+            scores, cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes)), n, flags, highest, out
+        )
 
 
 def split(scores: cnp.ndarray, codes: cnp.ndarray, positive: list):
@@ -86,16 +90,22 @@ def split(scores: cnp.ndarray, codes: cnp.ndarray, positive: list):
     result: cnp.ndarray = new_array(n, cnp.PyArray_TYPE(scores))
     given, out = cnp.PyArray_DATA(scores), cnp.PyArray_DATA(result)
     if cnp.PyArray_ITEMSIZE(scores) == 4:
-        negatives = deal_typed(cython.cast(cython.p_float, given), codes, flags, cython.cast(cython.p_float, out))
+        negatives = deal_typed(
+            cython.cast(cython.p_float, given), codes, flags, cython.cast(cython.p_float, out)
+        )
     else:
-        negatives = deal_typed(cython.cast(cython.p_double, given), codes, flags, cython.cast(cython.p_double, out))
+        negatives = deal_typed(
+            cython.cast(cython.p_double, given), codes, flags, cython.cast(cython.p_double, out)
+        )
     return result[negatives:], result[:negatives]
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def find_ranks(haystack: cython.pointer[Score], needles: cython.pointer[Score], job: cython.pointer[Job]) -> cython.void:
+def find_ranks(
+    haystack: cython.pointer[Score], needles: cython.pointer[Score], job: cython.pointer[Job]
+) -> cython.void:
     size: cython.Py_ssize_t = job.first_length
     left, right = job.left, job.right
     at: cython.Py_ssize_t = 0
@@ -131,7 +141,10 @@ def find_ranks(haystack: cython.pointer[Score], needles: cython.pointer[Score], 
 @cython.nogil
 @cython.exceptval(check=False)
 def merge(
-    positives: cython.pointer[Score], negatives: cython.pointer[Score], out: cython.pointer[Score], job: cython.pointer[Job]
+    positives: cython.pointer[Score],
+    negatives: cython.pointer[Score],
+    out: cython.pointer[Score],
+    job: cython.pointer[Job],
 ) -> cython.Py_ssize_t:
     p: cython.Py_ssize_t = job.first_length
     q: cython.Py_ssize_t = job.second_length
@@ -194,7 +207,9 @@ def make_keys(scores: cython.pointer[Score], job: cython.pointer[Job]) -> cython
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def gather(scores: cython.pointer[Score], out: cython.pointer[Score], job: cython.pointer[Job]) -> cython.Py_ssize_t:
+def gather(
+    scores: cython.pointer[Score], out: cython.pointer[Score], job: cython.pointer[Job]
+) -> cython.Py_ssize_t:
     keys = cython.cast(cython.pointer[uint64_t], job.left)
     n: cython.Py_ssize_t = job.second_length
     last: uint64_t = job.first_length - 1
@@ -227,7 +242,9 @@ def gather(scores: cython.pointer[Score], out: cython.pointer[Score], job: cytho
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def insertion_sort(scores: cython.pointer[Score], keys: cython.pointer[uint64_t], n: cython.Py_ssize_t) -> cython.void:
+def insertion_sort(
+    scores: cython.pointer[Score], keys: cython.pointer[uint64_t], n: cython.Py_ssize_t
+) -> cython.void:
     row: cython.Py_ssize_t
     for row in range(1, n):
         at: cython.Py_ssize_t = row
@@ -240,7 +257,9 @@ def insertion_sort(scores: cython.pointer[Score], keys: cython.pointer[uint64_t]
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def run_typed(task: cython.int, arrays: cython.pointer[cython.pointer[Score]], job: cython.pointer[Job]) -> cython.Py_ssize_t:
+def run_typed(
+    task: cython.int, arrays: cython.pointer[cython.pointer[Score]], job: cython.pointer[Job]
+) -> cython.Py_ssize_t:
     if task == MERGE:
         return merge(arrays[0], arrays[1], arrays[2], job)
     if task == GATHER:
@@ -267,7 +286,11 @@ def run(
     job = cython.declare(Job)
     arrays = cython.declare(cython.p_void[3])
     arrays[0], arrays[1], arrays[2] = cnp.PyArray_DATA(first), cnp.PyArray_DATA(second), cnp.PyArray_DATA(out)
-    job.first_length, job.second_length, job.row_bits = cnp.PyArray_SIZE(first), cnp.PyArray_SIZE(second), row_bits
+    job.first_length, job.second_length, job.row_bits = (
+        cnp.PyArray_SIZE(first),
+        cnp.PyArray_SIZE(second),
+        row_bits,
+    )
     job.left = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(left))
     job.right = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(right))
     kind: cython.int = cnp.PyArray_TYPE(first)
@@ -277,8 +300,12 @@ def run(
         if kind == cnp.NPY_FLOAT64:
             return run_typed(task, cython.cast(cython.pointer[cython.p_double], arrays), cython.address(job))
         if cnp.PyTypeNum_ISUNSIGNED(kind):
-            return run_typed(task, cython.cast(cython.pointer[cython.pointer[uint64_t]], arrays), cython.address(job))
-        return run_typed(task, cython.cast(cython.pointer[cython.pointer[int64_t]], arrays), cython.address(job))
+            return run_typed(
+                task, cython.cast(cython.pointer[cython.pointer[uint64_t]], arrays), cython.address(job)
+            )
+        return run_typed(
+            task, cython.cast(cython.pointer[cython.pointer[int64_t]], arrays), cython.address(job)
+        )
 
 
 def ranks(haystack: cnp.ndarray, needles: cnp.ndarray):
@@ -308,7 +335,12 @@ def merge_down(positives: cnp.ndarray, negatives: cnp.ndarray):
 @cython.cfunc
 @cython.exceptval(check=False)
 def find_turns(
-    tp: cython.pointer[Amount], fp: cython.pointer[Amount], at: cython.Py_ssize_t, n: cython.Py_ssize_t, level_only: cython.bint, out: cython.pointer[int64_t]
+    tp: cython.pointer[Amount],
+    fp: cython.pointer[Amount],
+    at: cython.Py_ssize_t,
+    n: cython.Py_ssize_t,
+    level_only: cython.bint,
+    out: cython.pointer[int64_t],
 ) -> cython.Py_ssize_t:
     point: cython.Py_ssize_t
     for point in range(at, n - 1):
@@ -333,7 +365,10 @@ def turning_points(tp: cnp.ndarray, fp: cnp.ndarray, first: cython.Py_ssize_t, l
     if n <= first + 1:
         return np.arange(n)
     kind: cython.int = cnp.NPY_FLOAT64 if cnp.PyArray_ISFLOAT(tp) else cnp.NPY_INT64
-    tp, fp = cnp.PyArray_FROM_OTF(tp, kind, cnp.NPY_ARRAY_IN_ARRAY), cnp.PyArray_FROM_OTF(fp, kind, cnp.NPY_ARRAY_IN_ARRAY)
+    tp, fp = (
+        cnp.PyArray_FROM_OTF(tp, kind, cnp.NPY_ARRAY_IN_ARRAY),
+        cnp.PyArray_FROM_OTF(fp, kind, cnp.NPY_ARRAY_IN_ARRAY),
+    )
     kept: cnp.ndarray = new_array(n, cnp.NPY_INT64)
     out = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(kept))
     hits, alarms = cnp.PyArray_DATA(tp), cnp.PyArray_DATA(fp)
@@ -341,9 +376,23 @@ def turning_points(tp: cnp.ndarray, fp: cnp.ndarray, first: cython.Py_ssize_t, l
     for at in range(first):
         out[at] = at
     if kind == cnp.NPY_FLOAT64:
-        at = find_turns(cython.cast(cython.p_double, hits), cython.cast(cython.p_double, alarms), first, n, level_only, out)
+        at = find_turns(
+            cython.cast(cython.p_double, hits),
+            cython.cast(cython.p_double, alarms),
+            first,
+            n,
+            level_only,
+            out,
+        )
     else:
-        at = find_turns(cython.cast(cython.pointer[int64_t], hits), cython.cast(cython.pointer[int64_t], alarms), first, n, level_only, out)
+        at = find_turns(
+            cython.cast(cython.pointer[int64_t], hits),
+            cython.cast(cython.pointer[int64_t], alarms),
+            first,
+            n,
+            level_only,
+            out,
+        )
     out[at] = n - 1
     return kept[: at + 1]
 

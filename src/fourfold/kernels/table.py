@@ -8,7 +8,7 @@ import cython
 import numpy as np
 from cython.cimports import numpy as cnp
 from cython.cimports.fourfold.kernels.platform import BLOCK, MIX_A, MIX_B, load_word, prefetch
-from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
+from cython.cimports.libc.stdint import uint32_t, uint64_t
 from cython.cimports.libc.string import memset
 
 cnp.import_array()
@@ -83,7 +83,7 @@ class Table:
         return memset(cython.cast(cython.p_void, (start + 63) >> 6 << 6), 0, size)
 
     def reserve(self, more):
-        if not self.hashed or 8 * (self.used + more) <= 5 * self.capacity and self.capacity:
+        if not self.hashed or (8 * (self.used + more) <= 5 * self.capacity and self.capacity):
             return 0
         bits: cython.int = 4
         while 5 * (cython.cast(cython.Py_ssize_t, 1) << bits) < 8 * (self.used + more):

@@ -72,7 +72,6 @@ class Counter:
     needs_gil: cython.bint
     cancelled: cython.bint
 
-
     @cython.cfunc
     def open(self, columns: list, rows, weights, norms, scale: cython.double):
         if not 0 < len(columns) <= MOST_COLUMNS:
@@ -105,7 +104,9 @@ class Counter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def place(self, row: cython.Py_ssize_t, n: cython.Py_ssize_t, index: cython.pointer[uint64_t]) -> cython.int:
+    def place(
+        self, row: cython.Py_ssize_t, n: cython.Py_ssize_t, index: cython.pointer[uint64_t]
+    ) -> cython.int:
         """Pack a block's indexes. Returns 0 if a key is outside its window."""
         buffer = cython.declare(int64_t[BLOCK])
         position: cython.Py_ssize_t
@@ -147,7 +148,9 @@ class Counter:
             for position in range(self.count):
                 n = min(n, cython.cast(Axis, self.pointers[position]).rows_from(row))
             if self.count == 2 and self.table.small and n > BLOCK:
-                done: cython.Py_ssize_t = self.pairs(cython.cast(Axis, self.pointers[0]), cython.cast(Axis, self.pointers[1]), row, n)
+                done: cython.Py_ssize_t = self.pairs(
+                    cython.cast(Axis, self.pointers[0]), cython.cast(Axis, self.pointers[1]), row, n
+                )
                 row += done
                 n -= done
             n = min(n, BLOCK)
@@ -159,7 +162,9 @@ class Counter:
                 measures.rows = self.rows.load(row, n, counts)
             if self.weights is not None:
                 measures.weights = self.weights.reals(row, n, weights)
-                measures.norms = measures.weights if self.norms is self.weights else self.norms.reals(row, n, norms)
+                measures.norms = (
+                    measures.weights if self.norms is self.weights else self.norms.reals(row, n, norms)
+                )
             self.table.add_rows(index, n, cython.address(measures))
             row += n
         return row
@@ -167,7 +172,9 @@ class Counter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def pairs(self, first: Axis, second: Axis, row: cython.Py_ssize_t, n: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    def pairs(
+        self, first: Axis, second: Axis, row: cython.Py_ssize_t, n: cython.Py_ssize_t
+    ) -> cython.Py_ssize_t:
         windows = cython.declare(Window[2])
         columns = cython.declare(Bytes[2])
         if first.interner is not None or second.interner is not None:
@@ -251,7 +258,10 @@ class Counter:
             if axis.interner is None and cython.cast(Axis, other.axes[position]).interner is not None:
                 axis.interner = Interner(axis.length)
             elif axis.interner is None and theirs.cells:
-                axis.cover(min(mine.lows[position], theirs.lows[position]), max(mine.highs[position], theirs.highs[position]))
+                axis.cover(
+                    min(mine.lows[position], theirs.lows[position]),
+                    max(mine.highs[position], theirs.highs[position]),
+                )
         self.rebuild([mine, theirs])
 
     @cython.cfunc
@@ -292,7 +302,9 @@ class Counter:
             if self.weights is not None:
                 result.weights, result.norms = result.weights[:done], result.norms[:done]
         for position in range(self.count):
-            result.values.append(cython.cast(Axis, self.axes[position]).compact(result.codes[position], position))
+            result.values.append(
+                cython.cast(Axis, self.axes[position]).compact(result.codes[position], position)
+            )
         return result
 
 

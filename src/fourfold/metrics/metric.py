@@ -72,7 +72,9 @@ class Metric:
     def binary_terms(self, tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
         if not self.whole:
             return self.terms(tp, fp, fn, tn)
-        return [first + second for first, second in zip(self.terms(tp, fp, fn, tn), self.terms(tn, fn, fp, tp))]
+        return [
+            first + second for first, second in zip(self.terms(tp, fp, fn, tn), self.terms(tn, fn, fp, tp))
+        ]
 
     def __call__(self, four: Array) -> Array:
         """The values for tp, fp, fn and tn along the first axis, under `quietly`. Undefined is NaN."""
@@ -105,7 +107,9 @@ def quietly() -> np.errstate:
 
 
 def _plain(name: str) -> str:
-    return "".join(letter for letter in name.lower() if letter not in " _'" and letter != "-") + "-" * name.endswith("-")
+    return "".join(
+        letter for letter in name.lower() if letter not in " _'" and letter != "-"
+    ) + "-" * name.endswith("-")
 
 
 def known(name: str) -> Metric | None:
@@ -113,7 +117,13 @@ def known(name: str) -> Metric | None:
 
 
 def find(metric: MetricLike, beta: float | None = None, prevalence: float | None = None) -> Metric:
-    found = _by_name(metric) if isinstance(metric, str) else metric if isinstance(metric, Metric) else _own(metric)
+    found = (
+        _by_name(metric)
+        if isinstance(metric, str)
+        else metric
+        if isinstance(metric, Metric)
+        else _own(metric)
+    )
     if found.needs or beta is not None:
         found = _with_beta(found, beta)
     return found if prevalence is None else _at_prevalence(found, prevalence)
@@ -165,7 +175,9 @@ def _with_beta(metric: Metric, beta: float | None) -> Metric:
     if metric.needs != "beta":
         raise InputError(f"beta= belongs to the metric 'fbeta', not to {metric.name!r}. Leave it out.")
     if beta is None or not beta >= 0:
-        raise InputError(f"fbeta needs beta=, 0 or more: how many times recall matters more than precision; got {beta}.")
+        raise InputError(
+            f"fbeta needs beta=, 0 or more: how many times recall matters more than precision; got {beta}."
+        )
     return replace(metric, name=f"f{beta:g}", needs=None, combine=lambda *four: metric.combine(*four, beta))
 
 
@@ -175,13 +187,20 @@ def at_prevalence(four: Sequence[Any] | Array, prevalence: float) -> Array:
     total = tp + fp + fn + tn
     positives, negatives = total * prevalence, total * (1 - prevalence)
     return np.array(
-        [share(tp, fn) * positives, share(fp, tn) * negatives, share(fn, tp) * positives, share(tn, fp) * negatives]
+        [
+            share(tp, fn) * positives,
+            share(fp, tn) * negatives,
+            share(fn, tp) * positives,
+            share(tn, fp) * negatives,
+        ]
     )
 
 
 def check_prevalence(prevalence: float) -> None:
     if not 0 < prevalence < 1:
-        raise InputError(f"prevalence is a share between 0 and 1, such as 0.02 for 2%; got {shown(prevalence)}.")
+        raise InputError(
+            f"prevalence is a share between 0 and 1, such as 0.02 for 2%; got {shown(prevalence)}."
+        )
 
 
 def _at_prevalence(metric: Metric, prevalence: float) -> Metric:

@@ -27,8 +27,14 @@ def section(result: PerClass, room: Room, level: float, noun: str) -> Section:
     count = len(result._classes)
     chosen, heading = np.arange(count), f"Each {noun[:5]}"
     if count > room.matrix:
-        chosen = ClassMetrics.f1.values(result._four[:, :count], result.total).argsort(kind="stable")[: room.classes]
-        heading = f"Weakest {len(chosen)} of {count:,} {noun}, by F1" if count > room.classes else f"{heading}, weakest first"
+        chosen = ClassMetrics.f1.values(result._four[:, :count], result.total).argsort(kind="stable")[
+            : room.classes
+        ]
+        heading = (
+            f"Weakest {len(chosen)} of {count:,} {noun}, by F1"
+            if count > room.classes
+            else f"{heading}, weakest first"
+        )
     support = (result._four[0] + result._four[2])[chosen].tolist()
     rows, keys = [], []
     for k, size, recall, precision, f1 in zip(chosen.tolist(), support, *_intervals(result, chosen, level)):

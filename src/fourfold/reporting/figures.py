@@ -27,8 +27,14 @@ def title(name: str, capital: bool = True) -> str:
 
 def style(name: str) -> Callable[..., str]:
     """Shares are written as percentages, and other metrics as plain numbers."""
-    metric = known(name.removeprefix("macro_").removeprefix("micro_").removeprefix("weighted_").removeprefix("samples_"))
-    return percent if name in ("subset_accuracy", "hamming_loss") or (metric and (metric.low, metric.high) == (0, 1)) else number
+    metric = known(
+        name.removeprefix("macro_").removeprefix("micro_").removeprefix("weighted_").removeprefix("samples_")
+    )
+    return (
+        percent
+        if name in ("subset_accuracy", "hamming_loss") or (metric and (metric.low, metric.high) == (0, 1))
+        else number
+    )
 
 
 def value_text(name: str, interval: Interval) -> str:
@@ -66,7 +72,9 @@ def label_data(label: Label) -> Any:
         return label.name
     if isinstance(label, tuple):
         return [label_data(part) for part in label]
-    plain = label is None or isinstance(label, (int, str)) or (isinstance(label, float) and math.isfinite(label))
+    plain = (
+        label is None or isinstance(label, (int, str)) or (isinstance(label, float) and math.isfinite(label))
+    )
     return label if plain else str(label)
 
 

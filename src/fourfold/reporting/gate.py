@@ -16,7 +16,12 @@ from fourfold.reporting.model import quoted
 from fourfold.results.classes import PerClass
 from fourfold.results.printing import label_text, printable
 
-_COMPARISONS: dict[str, Callable[[float, float], bool]] = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+}
 _GRAMMAR = re.compile(
     r"(?P<groups>groups ?: ?)?(?:(?P<average>macro|micro|weighted|samples)[_ ])?(?P<metric>[a-z][a-z0-9_]*[+-]?)"
     r"(?:\[(?P<label>.+)\])?(?:\.(?P<end>low|high))? *(?P<comparison>[<>]=?) *"
@@ -56,7 +61,9 @@ class Requirement(NamedTuple):
 
     def check(self, subjects: Sequence[Any], groups: Sequence[Any], level: float) -> Outcome:
         if not self.every_group:
-            return Outcome(self.text, list(self._failures(self._subject(subjects, lambda each: each), "", level)))
+            return Outcome(
+                self.text, list(self._failures(self._subject(subjects, lambda each: each), "", level))
+            )
         if not groups:
             raise InputError(f"{shown(self.text)} is about groups, and there are none. Add --by (by=).")
         parts = self._subject(groups, lambda each: each.overall)
@@ -105,7 +112,11 @@ class Requirement(NamedTuple):
         if self.metric == "difference":
             return getattr(result, self.end or "difference")  # type: ignore[no-any-return]
         arguments = [self.metric, self.average] if self.average else [self.metric]
-        return getattr(result.interval(*arguments, level=level), self.end) if self.end else result.metric(*arguments)  # type: ignore[no-any-return]
+        return (
+            getattr(result.interval(*arguments, level=level), self.end)
+            if self.end
+            else result.metric(*arguments)
+        )  # type: ignore[no-any-return]
 
 
 def parse(text: str) -> Requirement:
@@ -123,10 +134,23 @@ def parse(text: str) -> Requirement:
         metric = find(name)
         name, low, high = metric.name, metric.low, metric.high
     if (average and match["label"]) or (not known(name) and (average or match["label"])):
-        raise InputError(f"{shown(text)} has a class or an average that does not belong. Keep one, for a metric of classes.")
+        raise InputError(
+            f"{shown(text)} has a class or an average that does not belong. Keep one, for a metric of classes."
+        )
     from decimal import Decimal
 
     bound = float(Decimal(match["bound"]) / (100 if match["percent"] else 1))
     if not low <= bound <= high:
-        raise InputError(f"In {shown(text)}: {name} runs from {low:g} to {high:g}. For a percentage, add the sign, as in 90%.")
-    return Requirement(printable(text.strip()), bool(match["groups"]), average, name, match["label"], end, match["comparison"], bound)
+        raise InputError(
+            f"In {shown(text)}: {name} runs from {low:g} to {high:g}. For a percentage, add the sign, as in 90%."
+        )
+    return Requirement(
+        printable(text.strip()),
+        bool(match["groups"]),
+        average,
+        name,
+        match["label"],
+        end,
+        match["comparison"],
+        bound,
+    )

@@ -27,9 +27,22 @@ from fourfold.results.printing import count_text, label_text
 from fourfold.results.wording import percent
 from fourfold.stats.interval import Interval
 
-_BINARY = ("accuracy", "balanced_accuracy", "recall", "specificity", "precision", "negative_predictive_value", "f1", "mcc")
+_BINARY = (
+    "accuracy",
+    "balanced_accuracy",
+    "recall",
+    "specificity",
+    "precision",
+    "negative_predictive_value",
+    "f1",
+    "mcc",
+)
 _MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "mcc")
-_AVERAGED = [f"{average}_{name}" for average in ("macro", "weighted", "micro") for name in ("precision", "recall", "f1")]
+_AVERAGED = [
+    f"{average}_{name}"
+    for average in ("macro", "weighted", "micro")
+    for name in ("precision", "recall", "f1")
+]
 
 
 def binary_side(result: Counts | ConfusionMatrix, positive: Any) -> Counts | None:
@@ -67,10 +80,14 @@ class MatrixView(View):
         self.kind = "counts" if isinstance(result, Counts) else "confusion"
         self.level, self.costs, self.counts = level, costs, binary_side(result, positive)
         if costs and self.counts is None:
-            raise InputError("The costs of false positives and negatives need a positive label. Name it with positive= (--positive).")
+            raise InputError(
+                "The costs of false positives and negatives need a positive label. Name it with positive= (--positive)."
+            )
         own = isinstance(result, ConfusionMatrix) and (positive is None or len(result._classes) <= 2)
         self.matrix: ConfusionMatrix = result if own else ConfusionMatrix._of_counts(self.counts)  # type: ignore[assignment, arg-type]
-        self.headline = {name: self.interval(name) for name in (_MULTICLASS if self.counts is None else _BINARY)}
+        self.headline = {
+            name: self.interval(name) for name in (_MULTICLASS if self.counts is None else _BINARY)
+        }
         self.baseline = self.matrix.baseline
         self.findings = findings.of_matrix(self)
         openers = [finding.message for finding in self.findings if finding.code in findings.OPENERS]
@@ -95,13 +112,21 @@ class MatrixView(View):
             return f"{opening}. The model made no errors."
         if counts is None:
             return f"{opening}. At its weakest, the model {findings.weakest_class(self)}."
-        alarms = plural(counts.fp, "false alarm") if isinstance(counts.fp, int) else f"false alarms of weight {count_text(counts.fp)}"
+        alarms = (
+            plural(counts.fp, "false alarm")
+            if isinstance(counts.fp, int)
+            else f"false alarms of weight {count_text(counts.fp)}"
+        )
         return f"{opening}. The model found {out_of(counts.tp, counts.support)} {quoted(counts._side_names()[0])}, with {alarms}."
 
     def sections(self, room: Room) -> list[Section]:
         size, sections = len(self.matrix.labels), []
         if size <= room.matrix or room.interactive:
-            heading = "Confusion matrix" if size <= room.matrix else f"Confusion matrix: the {room.matrix} most confused of {size:,} classes"
+            heading = (
+                "Confusion matrix"
+                if size <= room.matrix
+                else f"Confusion matrix: the {room.matrix} most confused of {size:,} classes"
+            )
             sections.append(Section(heading, [heatmap(self.matrix, room.matrix)]))
         if self.counts is not None:
             sections.append(Section("The four counts", self._four_counts(self.counts)))
@@ -120,11 +145,18 @@ class MatrixView(View):
             ["false positives", count_text(counts.fp), f"{no} wrongly called {yes}"],
             ["true negatives", count_text(counts.tn), f"{no} rightly left alone"],
         ]
-        blocks: list[Block] = [Grid((), [[name, f"{count} {meaning}"] for name, count, meaning in rows], left=2)]
+        blocks: list[Block] = [
+            Grid((), [[name, f"{count} {meaning}"] for name, count, meaning in rows], left=2)
+        ]
         if self.costs:
             fp, fn = self.costs
-            cost, constant = cost_text(counts.cost(fp=fp, fn=fn)), cost_text(counts.constant_cost(fp=fp, fn=fn))
-            blocks.append(f"At {fp:g} a false positive and {fn:g} a false negative, the errors cost {cost}. The best constant guess costs {constant}.")
+            cost, constant = (
+                cost_text(counts.cost(fp=fp, fn=fn)),
+                cost_text(counts.constant_cost(fp=fp, fn=fn)),
+            )
+            blocks.append(
+                f"At {fp:g} a false positive and {fn:g} a false negative, the errors cost {cost}. The best constant guess costs {constant}."
+            )
         return blocks
 
     def _basis(self, name: str) -> str:
@@ -132,16 +164,26 @@ class MatrixView(View):
         if name == "accuracy":
             return f"{out_of(tp.sum().item(), self.matrix.total)} right"
         if counts is None or name in ("balanced_accuracy", "f1", "mcc"):
-            return {"balanced_accuracy": "mean recall of the classes", "mcc": "0 is guessing, 1 is perfect"}.get(name, "blends precision and recall")
+            return {
+                "balanced_accuracy": "mean recall of the classes",
+                "mcc": "0 is guessing, 1 is perfect",
+            }.get(name, "blends precision and recall")
         hits, misses = METRICS[name].terms(counts.tp, counts.fp, counts.fn, counts.tn)
         nouns = {"recall": "positives", "specificity": "negatives", "precision": "flagged"}
         return f"{out_of(hits, hits + misses)} {nouns.get(name, 'not flagged')}"
 
     def _metrics(self) -> list[Block]:
-        rows = [[title(name), value_text(name, value), range_text(name, value), self._basis(name)] for name, value in self.headline.items()]
+        rows = [
+            [title(name), value_text(name, value), range_text(name, value), self._basis(name)]
+            for name, value in self.headline.items()
+        ]
         blocks: list[Block] = [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)]
         if not self.matrix._obstacle():
-            lacking = [(name, value) for name, value in self.headline.items() if value.reason and not math.isnan(value.estimate)]
+            lacking = [
+                (name, value)
+                for name, value in self.headline.items()
+                if value.reason and not math.isnan(value.estimate)
+            ]
             blocks += [f"{title(name)} has no interval: {value.reason}." for name, value in lacking]
         if self.matrix._norms is not None and (rows_worth := self.matrix._rows()):
             blocks.append(f"The weighted rows are worth {rows_worth:,.0f} equal ones.")
@@ -154,7 +196,11 @@ class MatrixView(View):
         for actual, predicted, count in self.matrix.most_confused(room.pairs):
             share = percent(count / self.matrix[actual].support, fewest=0)
             rows.append([label_text(actual), label_text(predicted), count_text(count), share])
-        return Section("Most confused", [Grid(["actual", "predicted", "count", "of actual"], rows, left=2)]) if rows else None
+        return (
+            Section("Most confused", [Grid(["actual", "predicted", "count", "of actual"], rows, left=2)])
+            if rows
+            else None
+        )
 
     def data(self) -> dict[str, Any]:
         matrix, counts = self.matrix, self.counts
@@ -167,9 +213,18 @@ class MatrixView(View):
             "total": matrix.total,
             "skipped": matrix.skipped,
             "labels": labels,
-            "cells": [[labels[a], labels[p], n] for a, p, n in zip(actual.tolist(), predicted.tolist(), amounts.tolist())],
-            "metrics": {name: interval_data(self.headline.get(name) or self.interval(name)) for name in names},
-            "baseline": {"label": label_data(self.baseline.label), "accuracy": self.baseline.accuracy, "p_value": self.baseline.p_value},
+            "cells": [
+                [labels[a], labels[p], n]
+                for a, p, n in zip(actual.tolist(), predicted.tolist(), amounts.tolist())
+            ],
+            "metrics": {
+                name: interval_data(self.headline.get(name) or self.interval(name)) for name in names
+            },
+            "baseline": {
+                "label": label_data(self.baseline.label),
+                "accuracy": self.baseline.accuracy,
+                "p_value": self.baseline.p_value,
+            },
             "classes": classes.data(matrix, self.level),
         }
         if counts is not None:

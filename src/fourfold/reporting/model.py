@@ -32,7 +32,10 @@ class Heatmap(NamedTuple):
     percents: Sequence[Sequence[str]]
 
     def as_grid(self) -> Grid:
-        return Grid(["actual \\ predicted", *self.labels], [[label, *row] for label, row in zip(self.labels, self.counts)])
+        return Grid(
+            ["actual \\ predicted", *self.labels],
+            [[label, *row] for label, row in zip(self.labels, self.counts)],
+        )
 
 
 class Curve(NamedTuple):

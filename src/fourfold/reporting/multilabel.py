@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from fourfold.reporting import classes, findings
-from fourfold.reporting.figures import interval_data, interval_heading, label_data, range_text, title, value_text
+from fourfold.reporting.figures import (
+    interval_data,
+    interval_heading,
+    label_data,
+    range_text,
+    title,
+    value_text,
+)
 from fourfold.reporting.model import Finding, Grid, Room, Section, View
 from fourfold.results.multilabel import Multilabel
 from fourfold.results.wording import percent
@@ -25,7 +32,8 @@ class MultilabelView(View):
     def __init__(self, result: Multilabel, level: float) -> None:
         self.result, self.level = result, level
         self.headline = {
-            name: result.interval(*(name.split("_")[::-1] if name.endswith("f1") else [name]), level=level) for name in _MEANINGS
+            name: result.interval(*(name.split("_")[::-1] if name.endswith("f1") else [name]), level=level)
+            for name in _MEANINGS
         }
         exact, wrong = (value_text(name, self.headline[name]) for name in ("subset_accuracy", "hamming_loss"))
         self.summary = f"Every label is right in {exact} of {findings.rows_text(result.total)}, and {wrong} of single answers are wrong."
@@ -40,7 +48,10 @@ class MultilabelView(View):
         return [self.result]
 
     def sections(self, room: Room) -> list[Section]:
-        rows = [[title(name), value_text(name, value), range_text(name, value), _MEANINGS[name]] for name, value in self.headline.items()]
+        rows = [
+            [title(name), value_text(name, value), range_text(name, value), _MEANINGS[name]]
+            for name, value in self.headline.items()
+        ]
         metrics = Section("Metrics", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)])
         return [metrics, classes.section(self.result, room, self.level, "labels")]
 

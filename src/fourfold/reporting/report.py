@@ -32,7 +32,9 @@ class Report:
             from fourfold.reporting.gate import parse
 
             wanted = [require] if isinstance(require, str) else require
-            self.requirements = [parse(each).check(view.subjects(), getattr(view, "forms", ()), level) for each in wanted]
+            self.requirements = [
+                parse(each).check(view.subjects(), getattr(view, "forms", ()), level) for each in wanted
+            ]
 
     @property
     def summary(self) -> str:
@@ -49,12 +51,22 @@ class Report:
 
     def _parts(self, room: Room) -> tuple[str, list[str], list[Section]]:
         if self._full:
-            room = EVERYTHING._replace(matrix=room.matrix, pairs=1000, interactive=True) if room.interactive else EVERYTHING
+            room = (
+                EVERYTHING._replace(matrix=room.matrix, pairs=1000, interactive=True)
+                if room.interactive
+                else EVERYTHING
+            )
         sections = self._view.sections(room)
         if self.requirements:
-            rows = [["met" if outcome.passed else "NOT MET", outcome.requirement] for outcome in self.requirements]
+            rows = [
+                ["met" if outcome.passed else "NOT MET", outcome.requirement] for outcome in self.requirements
+            ]
             sections.append(Section("Requirements", [Grid((), rows, left=2)]))
-        return self.summary, [message for _, message in self._view.findings if message not in self.summary], sections
+        return (
+            self.summary,
+            [message for _, message in self._view.findings if message not in self.summary],
+            sections,
+        )
 
     def to_text(self, width: int = 80, bold: bool = False) -> str:
         return text.plain(*self._parts(SCREEN), width, bold)
@@ -73,7 +85,9 @@ class Report:
         view = self._view
         content = {"version": JSON_VERSION, "kind": view.kind, "summary": view.summary, "level": self._level}
         content["findings"] = [finding._asdict() for finding in view.findings]
-        content["requirements"] = [outcome._asdict() | {"passed": outcome.passed} for outcome in self.requirements]
+        content["requirements"] = [
+            outcome._asdict() | {"passed": outcome.passed} for outcome in self.requirements
+        ]
         return strict(content | view.data())  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
@@ -112,7 +126,9 @@ def report(
     return Report(view_of(result, level, positive, threshold, costs), level, full, require)
 
 
-def view_of(result: Any, level: float, positive: Label, threshold: float | None, costs: tuple[float, float] | None) -> View:
+def view_of(
+    result: Any, level: float, positive: Label, threshold: float | None, costs: tuple[float, float] | None
+) -> View:
     if isinstance(result, (Counts, ConfusionMatrix)) and threshold is None:
         _check_positive(result, positive)
         return MatrixView(result, level, positive, costs)
@@ -130,7 +146,9 @@ def view_of(result: Any, level: float, positive: Label, threshold: float | None,
         _check_positive(result, positive)
         return scores.ScoresView(result, level, threshold, costs)
     if threshold is not None or positive is not None or (costs and not isinstance(result, Choice)):
-        raise InputError(f"A threshold, a positive label or costs do not all apply to a {type(result).__name__}. Leave them out.")
+        raise InputError(
+            f"A threshold, a positive label or costs do not all apply to a {type(result).__name__}. Leave them out."
+        )
     if isinstance(result, Choice):
         return scores.ScoresView(result._scores, level, None, costs, result)
     if isinstance(result, Comparison):
@@ -141,9 +159,13 @@ def view_of(result: Any, level: float, positive: Label, threshold: float | None,
         return multilabel.MultilabelView(result, level)
     if isinstance(result, ClassScores):
         return class_scores.ClassScoresView(result, level)
-    raise InputError(f"report() takes a result, such as that of confusion(actual, predicted); got a {type(result).__name__}.")
+    raise InputError(
+        f"report() takes a result, such as that of confusion(actual, predicted); got a {type(result).__name__}."
+    )
 
 
 def _check_positive(result: Any, positive: Label) -> None:
     if positive is not None and not isinstance(result, ConfusionMatrix) and positive != result.positive:
-        raise InputError(f"These were counted with {result.positive!r} as positive, not {positive!r}. Count them again.")
+        raise InputError(
+            f"These were counted with {result.positive!r} as positive, not {positive!r}. Count them again."
+        )

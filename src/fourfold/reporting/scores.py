@@ -56,19 +56,30 @@ class ScoresView(View):
             return scores.cheapest(fp=self.costs[0], fn=self.costs[1]), None
         if scores._grid is not None:
             return None, scores._grid.item(np.abs(scores._grid - 0.5).argmin())
-        ends = [end for side in (scores._positives, scores._negatives) for end in side.scores[[0, -1] if side.total else []]]
+        ends = [
+            end
+            for side in (scores._positives, scores._negatives)
+            for end in side.scores[[0, -1] if side.total else []]
+        ]
         return (None, 0.5) if all(0 <= end <= 1 for end in ends) else (scores.best("balanced_accuracy"), None)
 
     def _findings(self) -> list[Finding]:
         auc = self.areas["roc_auc"]
         opening, found = f"ROC AUC is {value_text('roc_auc', auc)}", []
         if math.isnan(auc.estimate):
-            found.append(Finding("undefined_metric", "ROC AUC is undefined, because only one class actually occurs."))
+            found.append(
+                Finding("undefined_metric", "ROC AUC is undefined, because only one class actually occurs.")
+            )
         elif auc.high < 0.5:
             advice = f"Check that a higher score means {quoted(self.scores.positive)}."
             found.append(Finding("looks_inverted", f"{opening}, so the scores look inverted. {advice}"))
         elif auc.low <= 0.5:
-            found.append(Finding("no_better_than_chance", f"{opening}, and these rows cannot show that it beats guessing, at 0.5."))
+            found.append(
+                Finding(
+                    "no_better_than_chance",
+                    f"{opening}, and these rows cannot show that it beats guessing, at 0.5.",
+                )
+            )
         if self.scores._grid is not None:
             note = f"Scores were counted at {len(self.scores._grid):,} thresholds. The counts there are exact, and the areas approximate."
             found.append(Finding("on_a_grid", note))
@@ -78,12 +89,22 @@ class ScoresView(View):
         counts, choice = self.counts, self.choice
         found = f"finds {out_of(counts.tp, counts.support)} {quoted(self.scores.positive)} and wrongly flags {count_text(counts.fp)}"
         if choice is not None and choice.cost is not None:
-            rule = "Flag nobody" if choice.threshold == math.inf else f"Flag scores of {threshold_text(choice.threshold)} or more"
+            rule = (
+                "Flag nobody"
+                if choice.threshold == math.inf
+                else f"Flag scores of {threshold_text(choice.threshold)} or more"
+            )
             return f"{rule}. That {found}, at a cost of {cost_text(choice.cost)}; the best constant guess costs {cost_text(self._constant_cost())}."
         if self.findings and self.findings[0].code in ("looks_inverted", "no_better_than_chance"):
             return self.findings[0].message
-        where = "The predicted labels" if self.threshold is None else f"At threshold {threshold_text(self.threshold)} the model"
-        found = found if self.threshold is not None else found.replace("finds", "find").replace("flags", "flag")
+        where = (
+            "The predicted labels"
+            if self.threshold is None
+            else f"At threshold {threshold_text(self.threshold)} the model"
+        )
+        found = (
+            found if self.threshold is not None else found.replace("finds", "find").replace("flags", "flag")
+        )
         return f"ROC AUC is {value_text('roc_auc', self.areas['roc_auc'])}. {where} {found}."
 
     def _constant_cost(self) -> float:
@@ -101,20 +122,33 @@ class ScoresView(View):
 
     def sections(self, room: Room) -> list[Section]:
         share = number(self.counts.prevalence)
-        rows = [[title(name), value_text(name, area), range_text(name, area), _MEANINGS[name].format(share)] for name, area in self.areas.items()]
-        sections = [Section("Over all thresholds", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)])]
+        rows = [
+            [title(name), value_text(name, area), range_text(name, area), _MEANINGS[name].format(share)]
+            for name, area in self.areas.items()
+        ]
+        sections = [
+            Section(
+                "Over all thresholds", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)]
+            )
+        ]
         if self.choice is not None:
             sections.insert(0, Section("The threshold", self._about_choice(self.choice)))
         if room.interactive:
             sections.append(Section("Try another threshold", [self._explorer()]))
         first, *rest = self.at_threshold.sections(room)
-        where = "of the predicted labels" if self.threshold is None else f"at threshold {threshold_text(self.threshold)}"
+        where = (
+            "of the predicted labels"
+            if self.threshold is None
+            else f"at threshold {threshold_text(self.threshold)}"
+        )
         return [*sections, first._replace(title=f"{first.title} {where}"), *rest]
 
     def _about_choice(self, choice: Choice) -> list[Block]:
         goal, name = choice._goal, choice._goal.metric.name
         limits = "".join(f", with {limit}" for limit in goal.limits)
-        blocks: list[Block] = [f"{threshold_text(choice.threshold)} has the {'best' if choice.cost is None else 'lowest'} {title(name, False)} on these rows{limits}."]
+        blocks: list[Block] = [
+            f"{threshold_text(choice.threshold)} has the {'best' if choice.cost is None else 'lowest'} {title(name, False)} on these rows{limits}."
+        ]
         if steady := self.stability:
             total = self.scores.total
             pairs = (choice.value, choice.counts), (steady.value, steady.counts)
@@ -124,9 +158,12 @@ class ScoresView(View):
                 for where, value, (_, counts) in zip(("on these rows", "on rows held out"), values, pairs)
             ]
             blocks += [
-                Grid(["", title(name, False) if choice.cost is None else "cost a row", "recall", "precision"], rows),
+                Grid(
+                    ["", title(name, False) if choice.cost is None else "cost a row", "recall", "precision"],
+                    rows,
+                ),
                 "A threshold looks better on the rows that it was tuned on, so expect the second line. "
-                f"In {100 * self.level:g}% of resamples the threshold falls between {steady.low:.4g} and {steady.high:.4g}.",
+                f"In {100 * self.level:g}% of resamples the threshold falls between about {steady.low:.4g} and {steady.high:.4g}.",
             ]
         return blocks
 
@@ -141,16 +178,27 @@ class ScoresView(View):
                 values.insert(start, self.threshold)
                 four = np.insert(four, start, self.counts._four, axis=1)
         priced = self.choice is not None and self.choice.cost is not None
-        cost = (self.choice._goal.metric if priced else price(*self.costs or (1, 1))).values(four, scores.total)  # type: ignore[union-attr]
+        cost = (self.choice._goal.metric if priced else price(*self.costs or (1, 1))).values(
+            four, scores.total
+        )  # type: ignore[union-attr]
         recall, precision, alarm_rate, flagged = (
             metric.values(four, scores.total).tolist()
-            for metric in (ClassMetrics.recall, ClassMetrics.precision, ClassMetrics.false_positive_rate, ClassMetrics.predicted_prevalence)
+            for metric in (
+                ClassMetrics.recall,
+                ClassMetrics.precision,
+                ClassMetrics.false_positive_rate,
+                ClassMetrics.predicted_prevalence,
+            )
         )
         names = ("True positives", "False positives", "False negatives", "True negatives")
         cost_name = "Cost" if priced or self.costs else "Cost, at 1 an error"
         readouts = {"Threshold": [*map(threshold_text, values)]}
         readouts |= {name: [*map(count_text, row)] for name, row in zip(names, four.tolist())}
-        readouts |= {"Recall": [*map(percent, recall)], "Precision": [*map(percent, precision)], cost_name: [*map(cost_text, cost.tolist())]}
+        readouts |= {
+            "Recall": [*map(percent, recall)],
+            "Precision": [*map(percent, precision)],
+            cost_name: [*map(cost_text, cost.tolist())],
+        }
         top = float(cost.max()) or 1.0
 
         def points(xs: list[float], ys: list[float]) -> list[tuple[float, float] | None]:
@@ -159,7 +207,13 @@ class ScoresView(View):
         curves = [
             Curve("ROC", "false positive rate", "recall", points(alarm_rate, recall)),
             Curve("Precision and recall", "recall", "precision", points(recall, precision)),
-            Curve(cost_name, "share of rows flagged", "cost", points(flagged, (cost / top).tolist()), y_ticks=[f"{top * part:.3g}" for part in (0, 0.5, 1)]),
+            Curve(
+                cost_name,
+                "share of rows flagged",
+                "cost",
+                points(flagged, (cost / top).tolist()),
+                y_ticks=[_brief(top * part) for part in (0, 0.5, 1)],
+            ),
         ]
         return Explorer(readouts, curves, start)
 
@@ -176,6 +230,12 @@ class ScoresView(View):
                 "held_out": {"value": steady.value, "cost": steady.cost, "counts": steady.counts.to_dict()},
             }
         return data
+
+
+def _brief(amount: float) -> str:
+    """Short enough for the side of a chart."""
+    thousands = min(int(math.log10(max(amount, 1)) // 3), 4)
+    return f"{amount / 1000**thousands:.3g}{('', 'k', 'M', 'G', 'T')[thousands]}"
 
 
 def _threshold_data(threshold: Any) -> Any:

@@ -8,11 +8,15 @@ from collections.abc import Iterator, Sequence
 from fourfold.reporting.model import Grid, Heatmap, Section
 from fourfold.results.printing import aligned, shortened, width
 
-_MARKUP = re.compile(r"[\\`*\[\]|#$~!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)\.(?= )", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"[\\`*\[\]|#$~!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)\.(?= )", re.IGNORECASE
+)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def plain(summary: str, findings: Sequence[str], sections: Sequence[Section], columns: int, bold: bool) -> str:
+def plain(
+    summary: str, findings: Sequence[str], sections: Sequence[Section], columns: int, bold: bool
+) -> str:
     def strong(lines: list[str]) -> list[str]:
         return [f"\x1b[1m{line}\x1b[0m" for line in lines] if bold else lines
 
@@ -27,7 +31,7 @@ def plain(summary: str, findings: Sequence[str], sections: Sequence[Section], co
             elif isinstance(block, Heatmap):
                 lines += [f"  {line}".rstrip() for line in _matrix(block, columns - 2)]
             elif isinstance(block, Grid):
-                lines += [f"  {line}" for line in _table(block, columns - 2)]
+                lines += [f"  {line}".rstrip() for line in _table(block, columns - 2)]
     return "\n".join(lines)
 
 
@@ -57,14 +61,27 @@ def _table(grid: Grid, columns: int) -> list[str]:
     for _ in range(sum(widths) + 2 * (len(widths) - 1) - columns):
         widest = max(cuttable, key=widths.__getitem__, default=0)
         widths[widest] -= widths[widest] > 8
-    lines = aligned([[shortened(cell, most) if k in cuttable else cell for k, (cell, most) in enumerate(zip(row, widths))] for row in rows], grid.left)
+    lines = aligned(
+        [
+            [
+                shortened(cell, most) if k in cuttable else cell
+                for k, (cell, most) in enumerate(zip(row, widths))
+            ]
+            for row in rows
+        ],
+        grid.left,
+    )
     if max(map(width, lines)) <= columns or len(widths) - grid.left < 2:
         return lines
     # Still too wide: the last column goes in a table of its own.
     halves = slice(None, -1), [*range(grid.left), -1]
     first = Grid(grid.header[halves[0]], [row[halves[0]] for row in grid.rows], grid.left)
-    second = Grid([grid.header[k] for k in halves[1]] if grid.header else (), [[row[k] for k in halves[1]] for row in grid.rows], grid.left)
-    return [*_table(first, columns), *_table(second, columns)]
+    second = Grid(
+        [grid.header[k] for k in halves[1]] if grid.header else (),
+        [[row[k] for k in halves[1]] for row in grid.rows],
+        grid.left,
+    )
+    return [*_table(first, columns), "", *_table(second, columns)]
 
 
 def _matrix(heatmap: Heatmap, columns: int) -> Iterator[str]:
@@ -72,18 +89,30 @@ def _matrix(heatmap: Heatmap, columns: int) -> Iterator[str]:
     labels = [shortened(label, 24) for label in heatmap.labels]
     names, heads = labels, labels
     figures = [max(map(len, column)) for column in zip(*heatmap.counts)]
-    needed = max(6, *map(width, labels)) + sum(2 + max(width(head), size) for head, size in zip(heads, figures))
+    needed = max(6, *map(width, labels)) + sum(
+        2 + max(width(head), size) for head, size in zip(heads, figures)
+    )
     if needed > columns or len(set(labels)) < len(labels):
         heads = [f"#{number}" for number in range(1, len(labels) + 1)]
         room = max(12, columns - sum(2 + max(len(head), size) for head, size in zip(heads, figures)))
-        names = [f"{head} {shortened(label, min(room, 40) - len(head) - 1)}" for head, label in zip(heads, heatmap.labels)]
+        names = [
+            f"{head} {shortened(label, min(room, 40) - len(head) - 1)}"
+            for head, label in zip(heads, heatmap.labels)
+        ]
     margin, start = max(6, *map(width, names)), 0
     while start < len(heads):
         stop, used = start, margin
-        while stop < len(heads) and ((used := used + 2 + max(width(heads[stop]), figures[stop])) <= columns or stop == start):
+        while stop < len(heads) and (
+            (used := used + 2 + max(width(heads[stop]), figures[stop])) <= columns or stop == start
+        ):
             stop += 1
         yield " " * (margin + 2) + "predicted"
-        yield from aligned([["actual", *heads[start:stop]], *([name, *row[start:stop]] for name, row in zip(names, heatmap.counts))])
+        yield from aligned(
+            [
+                ["actual", *heads[start:stop]],
+                *([name, *row[start:stop]] for name, row in zip(names, heatmap.counts)),
+            ]
+        )
         start = stop
 
 
@@ -103,7 +132,9 @@ def markdown(summary: str, findings: Sequence[str], sections: Sequence[Section])
             elif isinstance(block, (Grid, Heatmap)):
                 grid = block if isinstance(block, Grid) else block.as_grid()
                 count = len(grid.rows[0])
-                header, *rows = (" | ".join(map(_escaped, row)) for row in [grid.header or [""] * count, *grid.rows])
+                header, *rows = (
+                    " | ".join(map(_escaped, row)) for row in [grid.header or [""] * count, *grid.rows]
+                )
                 rule = " | ".join("---" if column < grid.left else "--:" for column in range(count))
                 parts.append("\n".join(f"| {line} |" for line in (header, rule, *rows)))
     return "\n\n".join(parts) + "\n"

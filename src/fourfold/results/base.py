@@ -100,7 +100,9 @@ class cached:
 
 def check_total(total: float) -> None:
     if not (total <= MOST_ROWS if isinstance(total, int) else math.isfinite(total)):
-        raise InputError("The counts add up to more than 64 bits hold. Scale them down, or pass them as weights.")
+        raise InputError(
+            "The counts add up to more than 64 bits hold. Scale them down, or pass them as weights."
+        )
 
 
 def joined_amounts(parts: Sequence[tuple[Array, Array | None]]) -> tuple[Array, Array | None]:
@@ -118,7 +120,9 @@ def as_counts(given: Any, what: str) -> Array:
     try:
         array = np.asarray(given)
         if array.dtype == object and all(isinstance(item, Real) for item in array.flat):
-            array = array.astype(np.int64 if all(isinstance(item, int) for item in array.flat) else np.float64)
+            array = array.astype(
+                np.int64 if all(isinstance(item, int) for item in array.flat) else np.float64
+            )
     except OverflowError:
         check_total(math.inf)
     except ValueError as error:

@@ -21,7 +21,11 @@ class Cells(NamedTuple):
     norms: Array | None = None
 
     def take(self, which: Array | slice) -> Cells:
-        return Cells([codes[which] for codes in self.codes], self.amounts[which], self.norms if self.norms is None else self.norms[which])
+        return Cells(
+            [codes[which] for codes in self.codes],
+            self.amounts[which],
+            self.norms if self.norms is None else self.norms[which],
+        )
 
     def by(self, *codes: Array) -> Cells:
         """The amounts, summed over equal combinations of these codes."""

@@ -132,10 +132,16 @@ class LabelComparison(Comparison):
     def _own(self, joint: ConfusionMatrix) -> Any:
         if self._positive is not None:
             return joint._binary(self._positive)
-        return ConfusionMatrix(self._labels, joint._cells.by(*joint._cells.codes), self._ordered, self._origin)
+        return ConfusionMatrix(
+            self._labels, joint._cells.by(*joint._cells.codes), self._ordered, self._origin
+        )
 
     def _value(self, joint: ConfusionMatrix) -> Any:
-        return joint.metric(self._metric, self._average) if self._positive is None else self._own(joint).metric(self._metric)
+        return (
+            joint.metric(self._metric, self._average)
+            if self._positive is None
+            else self._own(joint).metric(self._metric)
+        )
 
     @cached
     def a(self) -> Any:
@@ -163,7 +169,13 @@ class LabelComparison(Comparison):
         actual, a, b = self._cells.codes
         if self._positive is None and len(self._labels) != 2:
             return actual, a, b
-        at = 1 if self._positive is None else self._labels.index(self._positive) if self._positive in self._labels else -1
+        at = (
+            1
+            if self._positive is None
+            else self._labels.index(self._positive)
+            if self._positive in self._labels
+            else -1
+        )
         missing = len(self._labels) - 1 if self._labels[-1] is None else -1
         return actual == at, *(np.where(model == missing, actual != at, model == at) for model in (a, b))  # type: ignore[return-value]
 
@@ -189,7 +201,11 @@ class LabelComparison(Comparison):
         np.add.at(change, self._cells.codes[0], signs * self._cells.amounts)
         support = self._joints[0]._four[[0, 2]].sum(axis=0)
         order = np.argsort(-sign * change, kind="stable")[:n]
-        return [ClassChange(self._labels[k], change.item(k), support.item(k)) for k in order if sign * change[k] > 0]
+        return [
+            ClassChange(self._labels[k], change.item(k), support.item(k))
+            for k in order
+            if sign * change[k] > 0
+        ]
 
     def gained(self, n: int = 5) -> list[ClassChange]:
         """The classes in which b got the most rows more right."""
@@ -204,7 +220,9 @@ class LabelComparison(Comparison):
         if average is None and metric in (MatrixMetrics.accuracy, MatrixMetrics.error_rate):
             amounts, norms = self._agreement
             order = [0, 1, 2, 3] if metric.higher_is_better else [0, 2, 1, 3]
-            return paired.accuracy_difference(in_rows(amounts[order], norms if norms is None else norms[order]), level)
+            return paired.accuracy_difference(
+                in_rows(amounts[order], norms if norms is None else norms[order]), level
+            )
         if average is None and (self._positive is not None or len(self._labels) == 2):
             actual, a, b = self._sides
             sample = in_rows(*self._cells.dense(4 * actual + 2 * a + b, 8))

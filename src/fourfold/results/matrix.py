@@ -11,8 +11,8 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, listed, plural, shown
-from fourfold.kernels.margins import four_counts
 from fourfold.kernels.encoding import recode
+from fourfold.kernels.margins import four_counts
 from fourfold.metrics.catalog import MatrixMetrics
 from fourfold.metrics.metric import Metric, MetricLike, find, known, quietly
 from fourfold.results.base import NATURAL, Average, Origin, as_counts, cached
@@ -60,20 +60,31 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
                 counts = counts.reindex(index=labels, columns=labels, fill_value=0)
         table = as_counts(counts.toarray() if hasattr(counts, "toarray") else counts, "The cells of a matrix")
         if table.ndim != 2 or table.shape[0] != table.shape[1]:
-            raise InputError(f"A confusion matrix is square, with a row and a column for each label; got {table.shape}.")
+            raise InputError(
+                f"A confusion matrix is square, with a row and a column for each label; got {table.shape}."
+            )
         if not table.any():
             raise InputError("Every cell of the matrix is 0, so there are no rows to judge.")
         names = tuple(range(len(table))) if labels is None else label_rules.declared(labels)
         if len(names) != len(table):
-            raise InputError(f"The matrix has {plural(len(table), 'row')} but labels= has {plural(len(names), 'label')}.")
+            raise InputError(
+                f"The matrix has {plural(len(table), 'row')} but labels= has {plural(len(names), 'label')}."
+            )
         places = np.nonzero(table)
-        return cls(names, Cells([codes.astype(np.int32) for codes in places], table[places]), labels is not None, Origin())
+        return cls(
+            names,
+            Cells([codes.astype(np.int32) for codes in places], table[places]),
+            labels is not None,
+            Origin(),
+        )
 
     @classmethod
     def _of_counts(cls, counts: Counts) -> Self:
         """Two by two, with the positive class first."""
         sides = zip((counts._positive, counts._negative), counts._side_names())
-        cells = Cells([np.array([0, 1, 0, 1], np.int32), np.array([0, 0, 1, 1], np.int32)], counts._four, counts._norms)
+        cells = Cells(
+            [np.array([0, 1, 0, 1], np.int32), np.array([0, 0, 1, 1], np.int32)], counts._four, counts._norms
+        )
         labels = tuple(name if label is None else label for label, name in sides)
         return cls(labels, cells.take(counts._four > 0), True, counts._origin)
 
@@ -118,7 +129,9 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
             raise InputError(f"normalize is 'row', 'column', 'total' or None; got {shown(normalize)}.")
         size = len(self._labels)
         if size > _MOST_DENSE:
-            raise InputError(f"A dense table of {size:,} classes needs {size * size * 8e-9:,.0f} GB. Use to_dict().")
+            raise InputError(
+                f"A dense table of {size:,} classes needs {size * size * 8e-9:,.0f} GB. Use to_dict()."
+            )
         table = np.zeros((size, size), self._cells.amounts.dtype)
         table[tuple(self._cells.codes)] = self._cells.amounts
         if normalize is None:
@@ -135,7 +148,9 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
 
     def to_dict(self) -> dict[tuple[Label, Label], Any]:
         """{(actual, predicted): count} for the non-zero cells."""
-        return {(actual, predicted): count for actual, predicted, count in self._records(self._cells.in_order())}
+        return {
+            (actual, predicted): count for actual, predicted, count in self._records(self._cells.in_order())
+        }
 
     def most_confused(self, n: int | None = 10) -> list[Confusion]:
         """The commonest errors, or all of them for None. Ties go in the order of the labels."""
@@ -176,10 +191,20 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
     ) -> float: ...
     @overload
     def metric(
-        self, metric: MetricLike, average: Average = NATURAL, *, beta: float | None = None, prevalence: float | None = None
+        self,
+        metric: MetricLike,
+        average: Average = NATURAL,
+        *,
+        beta: float | None = None,
+        prevalence: float | None = None,
     ) -> Any: ...
     def metric(
-        self, metric: MetricLike, average: Average = NATURAL, *, beta: float | None = None, prevalence: float | None = None
+        self,
+        metric: MetricLike,
+        average: Average = NATURAL,
+        *,
+        beta: float | None = None,
+        prevalence: float | None = None,
     ) -> Any:
         """A metric averaged over the classes, or {label: value} with `average=None`.
 
@@ -200,7 +225,9 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         """Each label's position on the scale that weighted kappa measures distance on."""
         labels = self._labels
         if None in labels:
-            raise InputError("A missing prediction has no distance from a label. Use missing='drop' for weighted kappa.")
+            raise InputError(
+                "A missing prediction has no distance from a label. Use missing='drop' for weighted kappa."
+            )
         if all(isinstance(label, Real) for label in labels):
             lowest = min(labels, default=0)
             return np.array([label - lowest for label in labels], np.float64)
@@ -309,7 +336,9 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
     def __repr__(self) -> str:
         if len(self._labels) <= _MOST_PRINTED:
             return matrix_text([label_text(label) for label in self._labels], self.to_numpy().tolist())
-        corner = matrix_text([label_text(label) for label in self._labels[:8]], self._submatrix(np.arange(8)).tolist())
+        corner = matrix_text(
+            [label_text(label) for label in self._labels[:8]], self._submatrix(np.arange(8)).tolist()
+        )
         return f"{corner}\n(the first 8 of {len(self._labels):,} classes; total {count_text(self.total)})"
 
     if not TYPE_CHECKING:
@@ -319,4 +348,6 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
                 raise AttributeError(f"ConfusionMatrix has no attribute {name!r}")
             if metric.whole:
                 return self.metric(metric)
-            raise AttributeError(f"Each class has its own {name}. Use cm[label].{name} or cm.metric({name!r}, 'macro').")
+            raise AttributeError(
+                f"Each class has its own {name}. Use cm[label].{name} or cm.metric({name!r}, 'macro')."
+            )

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 class Multilabel(PerClass):
     """Made by `multilabel`. `result[label]` has that label's `Counts`."""
 
-    def __init__(self, labels: tuple[Label, ...], four: Array, norms: Array | None, rows: Cells, origin: Origin) -> None:
+    def __init__(
+        self, labels: tuple[Label, ...], four: Array, norms: Array | None, rows: Cells, origin: Origin
+    ) -> None:
         """`rows` tallies the rows by their own tp, fp and fn."""
         self._labels, self._four, self._norms, self._by_row, self._origin = labels, four, norms, rows, origin
 
@@ -67,7 +69,9 @@ class Multilabel(PerClass):
         if average == "samples":
             return self._over_rows(found)
         if average not in AVERAGES:
-            raise InputError(f"average is 'macro', 'micro', 'weighted', 'samples' or None; got {shown(average)}.")
+            raise InputError(
+                f"average is 'macro', 'micro', 'weighted', 'samples' or None; got {shown(average)}."
+            )
         return self._summarised(found, average)
 
     def _over_rows(self, metric: Metric) -> float:
@@ -107,7 +111,9 @@ class Multilabel(PerClass):
 
     def _columns_for(self, labels: Sequence[Label]) -> list[int]:
         if set(labels) != set(self._labels):
-            raise InputError("These multilabel results have different labels. Count every part with the same labels=.")
+            raise InputError(
+                "These multilabel results have different labels. Count every part with the same labels=."
+            )
         return [self._position(label) for label in labels]
 
     @classmethod

@@ -35,17 +35,23 @@ class Prices:
             return
         if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in costs):
             raise InputError("Each cost's key is a pair of labels: (actual, predicted).")
-        self.actual, self.predicted = (np.array([matrix._position(pair[side]) for pair in costs], int) for side in (0, 1))
+        self.actual, self.predicted = (
+            np.array([matrix._position(pair[side]) for pair in costs], int) for side in (0, 1)
+        )
         self.costs = as_counts(list(costs.values()) or [0], "Costs")[: len(costs)].astype(np.float64)
         errors = (pair for pair in product(matrix._classes, matrix.labels) if pair[0] != pair[1])
         if default is None and (unpriced := next((pair for pair in errors if pair not in costs), None)):
-            raise InputError(f"No cost is given for {shown(unpriced)}. Add it, or price all other errors with default=.")
+            raise InputError(
+                f"No cost is given for {shown(unpriced)}. Add it, or price all other errors with default=."
+            )
 
     def total(self, cells: Cells) -> float:
         actual, predicted = cells.codes
         each = np.where(actual == predicted, 0.0, self.default)
         keys = actual.astype(np.int64) * self.size + predicted
-        _, here, there = np.intersect1d(keys, self.actual * self.size + self.predicted, True, return_indices=True)
+        _, here, there = np.intersect1d(
+            keys, self.actual * self.size + self.predicted, True, return_indices=True
+        )
         each[here] = self.costs[there]
         return float((each * cells.amounts).sum())
 

@@ -41,7 +41,9 @@ def encode(label: Label) -> Any:
     for tag, (kind, write, _) in _TAGGED.items():  # type: ignore[assignment]
         if isinstance(label, kind):
             return {tag: write(label)}
-    raise InputError(f"The label {shown(label)}, of type {type(label).__name__}, cannot be saved. Count it as text.")
+    raise InputError(
+        f"The label {shown(label)}, of type {type(label).__name__}, cannot be saved. Count it as text."
+    )
 
 
 def decode(saved: Any) -> Label:

@@ -77,7 +77,9 @@ class Scores(Result):
     def metric(self, metric: str) -> float:
         return getattr(self, self._area(metric).name)  # type: ignore[no-any-return]
 
-    def interval(self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None) -> Interval:
+    def interval(
+        self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None
+    ) -> Interval:
         from fourfold.stats import areas, distributions, interval
 
         distributions.check_level(level)
@@ -90,7 +92,10 @@ class Scores(Result):
             elif area.name == "roc_auc":
                 limits = areas.auc_limits(estimate, self._positives, self._negatives, level)
             else:
-                limits = *areas.share_of_rows(estimate, self._positives.effective_rows(), level), "Wilson on the positives"
+                limits = (
+                    *areas.share_of_rows(estimate, self._positives.effective_rows(), level),
+                    "Wilson on the positives",
+                )
         return interval.around(estimate, *limits, level, area)
 
     def at(self, threshold: float) -> Counts:
@@ -101,20 +106,37 @@ class Scores(Result):
             threshold = self._on_grid(float(threshold))
         kind = self._dtype.type
         with quietly():
-            cuts = [side.position(lambda score: kind(score) >= threshold) for side in (self._positives, self._negatives)]
+            cuts = [
+                side.position(lambda score: kind(score) >= threshold)
+                for side in (self._positives, self._negatives)
+            ]
         return self._cut(*cuts)
 
     def _on_grid(self, threshold: float) -> float:
         assert self._grid is not None
-        nearest = self._grid.item(np.abs(self._grid - threshold).argmin()) if math.isfinite(threshold) else threshold
+        nearest = (
+            self._grid.item(np.abs(self._grid - threshold).argmin())
+            if math.isfinite(threshold)
+            else threshold
+        )
         if nearest != threshold:
-            raise InputError(f"These scores were counted on a grid that lacks {threshold!r}. The nearest is {nearest!r}.")
+            raise InputError(
+                f"These scores were counted on a grid that lacks {threshold!r}. The nearest is {nearest!r}."
+            )
         return threshold
 
     def _cut(self, first_positive: int, first_negative: int) -> Counts:
         sides = (self._positives, self._negatives) * 2
-        parts = (slice(first_positive, None), slice(first_negative, None), slice(first_positive), slice(first_negative))
-        four = [len(s.scores[part]) if s.amounts is None else s.amounts[part].sum() for s, part in zip(sides, parts)]
+        parts = (
+            slice(first_positive, None),
+            slice(first_negative, None),
+            slice(first_positive),
+            slice(first_negative),
+        )
+        four = [
+            len(s.scores[part]) if s.amounts is None else s.amounts[part].sum()
+            for s, part in zip(sides, parts)
+        ]
         norms = None
         if self._positives.norms is not None:
             norms = np.array([side.norm(part) for side, part in zip(sides, parts)])
@@ -127,7 +149,9 @@ class Scores(Result):
     def _four(self, hits: Array, alarms: Array) -> Array:
         positives, negatives = self._positives, self._negatives
         misses, rejections = len(positives.scores) - hits, len(negatives.scores) - alarms
-        return np.array([positives.top(hits), negatives.top(alarms), positives.below(misses), negatives.below(rejections)])
+        return np.array(
+            [positives.top(hits), negatives.top(alarms), positives.below(misses), negatives.below(rejections)]
+        )
 
     def _thresholds(self, scores: Array) -> Array:
         if scores.dtype.kind != "f":
@@ -140,10 +164,17 @@ class Scores(Result):
         """Counts and metrics at each distinct score, from flagging nobody, at infinity, to flagging everybody."""
         scores, hits, alarms = self._entries()
         wanted = metrics or ("precision", "recall", "false_positive_rate", "f1")
-        return {"threshold": self._thresholds(scores), **counts_table(self._four(hits, alarms), self.total, wanted)}
+        return {
+            "threshold": self._thresholds(scores),
+            **counts_table(self._four(hits, alarms), self.total, wanted),
+        }
 
     def _curve(self, *metrics: Metric) -> Table:
-        return {name: column for name, column in self.sweep(*metrics).items() if name not in ("tp", "fp", "fn", "tn")}
+        return {
+            name: column
+            for name, column in self.sweep(*metrics).items()
+            if name not in ("tp", "fp", "fn", "tn")
+        }
 
     def roc_curve(self) -> Table:
         return self._curve(ClassMetrics.false_positive_rate, ClassMetrics.recall)
@@ -178,7 +209,9 @@ class Scores(Result):
     def _merge(cls, parts: Sequence[Scores]) -> Self:
         grid = parts[0]._grid
         if not all(np.array_equal(part._grid, grid) for part in parts):  # type: ignore[arg-type]
-            raise InputError("These scores were counted at different thresholds. Count every part with the same thresholds=.")
+            raise InputError(
+                "These scores were counted at different thresholds. Count every part with the same thresholds=."
+            )
         sides = [part._positives for part in parts], [part._negatives for part in parts]
 
         dtype = np.result_type(*(part._dtype for part in parts))
@@ -197,10 +230,18 @@ class Scores(Result):
         if not isinstance(other, Scores):
             return NotImplemented
         mine, theirs = (
-            [array for side in (each._positives.distinct(), each._negatives.distinct()) for array in (side.scores, side.amounts)]
+            [
+                array
+                for side in (each._positives.distinct(), each._negatives.distinct())
+                for array in (side.scores, side.amounts)
+            ]
             for each in (self, other)
         )
-        return self._positive == other._positive and self.skipped == other.skipped and all(map(np.array_equal, mine, theirs))  # type: ignore[arg-type]
+        return (
+            self._positive == other._positive
+            and self.skipped == other.skipped
+            and all(map(np.array_equal, mine, theirs))
+        )  # type: ignore[arg-type]
 
     def __hash__(self) -> int:
         return hash(self._positive)

@@ -43,7 +43,9 @@ def warn_undefined(message: str) -> None:
 
 
 def refuse(name: str, value: Any, allowed: str) -> NoReturn:
-    raise _theirs("sklearn.utils._param_validation", InvalidParameterError)(f"{name} must be {allowed}; got {shown(value)}.")
+    raise _theirs("sklearn.utils._param_validation", InvalidParameterError)(
+        f"{name} must be {allowed}; got {shown(value)}."
+    )
 
 
 def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
@@ -62,5 +64,7 @@ def check_pos_label(value: Any) -> None:
 
 
 def check_array_like(name: str, value: Any) -> None:
-    if isinstance(value, (str, bytes)) or not (hasattr(value, "__len__") or hasattr(value, "shape") or hasattr(value, "__array__")):
+    if isinstance(value, (str, bytes)) or not (
+        hasattr(value, "__len__") or hasattr(value, "shape") or hasattr(value, "__array__")
+    ):
         refuse(name, value, "a list or an array")

@@ -53,8 +53,12 @@ def _among(matrix: ConfusionMatrix, labels: Any) -> ConfusionMatrix:
         moves = [places.get(label, -1) for label in matrix.labels]
         actual, predicted = (recode(codes, moves) for codes in cells.codes)
         if not (actual >= 0).any():
-            raise InputError(f"None of labels ({listed(chosen)}) is among the true labels ({listed(matrix.labels)}).")
-        cells = Cells([actual, predicted], cells.amounts, cells.norms).take(np.minimum(actual, predicted) >= 0)
+            raise InputError(
+                f"None of labels ({listed(chosen)}) is among the true labels ({listed(matrix.labels)})."
+            )
+        cells = Cells([actual, predicted], cells.amounts, cells.norms).take(
+            np.minimum(actual, predicted) >= 0
+        )
     return ConfusionMatrix(tuple(range(len(chosen))), cells, True, matrix._origin)
 
 
@@ -77,7 +81,9 @@ def confusion_matrix(
     return np.fmax(shares, 0.0)  # type: ignore[no-any-return]
 
 
-def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False) -> float:
+def balanced_accuracy_score(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
+) -> float:
     """The mean recall of the classes in `y_true`; if `adjusted`, rescaled so that guessing scores 0."""
     check_flag("adjusted", adjusted)
     matrix = _warn_if_single(single_label(y_true, y_pred, sample_weight))
@@ -111,7 +117,9 @@ def cohen_kappa_score(
     matrix = _warn_if_single(_among(single_label(y1, y2, sample_weight, ("y1", "y2")), labels))
     value: float = matrix.metric(f"{weights}_kappa" if weights else "kappa")
     if math.isnan(value):
-        warn_undefined(f"Kappa is undefined, as the rows counted have no more than one label. It is set to {replace_undefined_by}.")
+        warn_undefined(
+            f"Kappa is undefined, as the rows counted have no more than one label. It is set to {replace_undefined_by}."
+        )
         return replace_undefined_by
     return value
 
@@ -123,25 +131,36 @@ def _replacements(given: Any) -> dict[str, float]:
         return {"LR+": given, "LR-": given}
     plus, minus = given.get("LR+"), given.get("LR-")
     if not (isinstance(plus, Real) and isinstance(minus, Real)) or plus < 1 or minus < 0 or float(minus) > 1:
-        raise InputError(f"replace_undefined_by needs 'LR+', 1 or more, and 'LR-', from 0 to 1; either may be NaN. Got {shown(given)}.")
+        raise InputError(
+            f"replace_undefined_by needs 'LR+', 1 or more, and 'LR-', from 0 to 1; either may be NaN. Got {shown(given)}."
+        )
     return given
 
 
 def class_likelihood_ratios(
-    y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None, replace_undefined_by: Any = np.nan
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: Any = np.nan,
 ) -> tuple[float, float]:
     """LR+ and LR- for two classes, of which the second, in sorted order or in `labels`, is positive."""
     replacements = _replacements(replace_undefined_by)
     whole = single_label(y_true, y_pred, sample_weight)
     matrix = _warn_if_single(whole if labels is None or len(whole.labels) > 2 else _among(whole, labels))
     if len(matrix.labels) != 2:
-        raise InputError(f"Likelihood ratios need two classes; got {listed(matrix.labels)}. Pass labels=[negative, positive].")
+        raise InputError(
+            f"Likelihood ratios need two classes; got {listed(matrix.labels)}. Pass labels=[negative, positive]."
+        )
     counts: Counts = matrix[matrix.labels[1]]
     if not counts.support:
         warn_undefined("Likelihood ratios are undefined, as y_true has no positives.")
     ratios = []
     for name, metric, divisor in (("LR+", "lr+", counts.fp), ("LR-", "lr-", counts.tn)):
         if not divisor:
-            warn_undefined(f"{name} is undefined, as it divides by zero. It is set to {replacements[name]}; see replace_undefined_by.")
+            warn_undefined(
+                f"{name} is undefined, as it divides by zero. It is set to {replacements[name]}; see replace_undefined_by."
+            )
         ratios.append(counts.metric(metric) if divisor else float(replacements[name]))
     return ratios[0], ratios[1]

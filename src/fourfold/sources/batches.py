@@ -10,13 +10,10 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError, plural
-from fourfold.kernels.grid import reached
-from fourfold.kernels.tally import BadWeights
-from fourfold.kernels.tally import Tally
 from fourfold.kernels.axes import TooManyValues
-from fourfold.kernels.encoding import encode
-from fourfold.kernels.encoding import recode
-from fourfold.kernels.tally import tally
+from fourfold.kernels.encoding import encode, recode
+from fourfold.kernels.grid import reached
+from fourfold.kernels.tally import BadWeights, Tally, tally
 from fourfold.labels import MOST_LABELS, plain_key, union
 from fourfold.sources.request import Reading, Request
 
@@ -37,7 +34,9 @@ def too_many_values(name: str, is_group: bool) -> InputError:
     )
 
 
-def refuse_numbers(numbers: Array, bad: Array, name: str, rule: str, where: Where, rows: Array | None = None) -> NoReturn:
+def refuse_numbers(
+    numbers: Array, bad: Array, name: str, rule: str, where: Where, rows: Array | None = None
+) -> NoReturn:
     first = int(bad.argmax())
     value = numbers[first].item()
     count = np.count_nonzero(bad) if rows is None else int(rows[bad].sum())
@@ -50,7 +49,9 @@ def refuse_numbers(numbers: Array, bad: Array, name: str, rule: str, where: Wher
 
 def check_scores(scores: Array, name: str, where: Where, rows: Array | None = None) -> None:
     if scores.dtype.kind == "f" and len(scores) and not np.maximum.reduce(scores) < math.inf:
-        refuse_numbers(scores, ~(scores < math.inf), name, "A score is a number, and not NaN or +inf.", where, rows)
+        refuse_numbers(
+            scores, ~(scores < math.inf), name, "A score is a number, and not NaN or +inf.", where, rows
+        )
 
 
 def check_weights(weights: Array, name: str, where: Where) -> None:
@@ -60,7 +61,9 @@ def check_weights(weights: Array, name: str, where: Where) -> None:
     if weights.dtype == np.float64 and len(weights) and weights.max() > 1e280:
         with np.errstate(over="ignore"):
             if weights.sum() == math.inf:
-                raise InputError(f"The sum of {name} is too large for a 64-bit float. Divide them all by one number.")
+                raise InputError(
+                    f"The sum of {name} is too large for a 64-bit float. Divide them all by one number."
+                )
 
 
 def checked_counts(counts: Array, name: str, where: Where) -> Array:
@@ -125,7 +128,12 @@ def _count_scores(
         check_scores(column, name, where, rows)
     types = [column.dtype for column in scores]
     if request.grid is not None:
-        counted = tally([*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))], rows, weights, norms)
+        counted = tally(
+            [*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))],
+            rows,
+            weights,
+            norms,
+        )
         steps = floors(request.grid)[counted.values.pop()][counted.codes.pop()]
         return Reading(counted, names, [steps], [steps.dtype])
     if weights is not None:
@@ -139,14 +147,18 @@ def _count_scores(
             raise TooManyValues(position) from None
         values.append(found)
         codes.append(places)
-    reading = Reading(Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types)
+    reading = Reading(
+        Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types
+    )
     return reading if rows is None or rows.all() else kept(reading, rows > 0)
 
 
 def kept(reading: Reading, keep: Array | slice) -> Reading:
     """Some of the cells, with only the values that they use."""
     old = reading.tally
-    rows, weights, norms = (None if array is None else array[keep] for array in (old.rows, old.weights, old.norms))
+    rows, weights, norms = (
+        None if array is None else array[keep] for array in (old.rows, old.weights, old.norms)
+    )
     values, codes = [], []
     for known, column in zip(old.values, old.codes):
         used, places = encode(column[keep])
@@ -154,7 +166,9 @@ def kept(reading: Reading, keep: Array | slice) -> Reading:
         codes.append(places)
     scores = [column[keep] for column in reading.scores]
     cells = Tally(values, codes, rows, weights, weights if old.norms is old.weights else norms)
-    return Reading(cells, reading.names, scores, reading.score_types, reading.orders, reading.locate, reading.spell)
+    return Reading(
+        cells, reading.names, scores, reading.score_types, reading.orders, reading.locate, reading.spell
+    )
 
 
 def joined(request: Request, readings: Iterable[Reading]) -> Reading | None:
@@ -209,8 +223,12 @@ def regrouped(reading: Reading) -> Reading:
         return reading
     keys = len(old.codes)
     reading.scores = [
-        np.array(found, scores.dtype)[codes] for found, codes, scores in zip(new.values[keys:], new.codes[keys:], reading.scores)
+        np.array(found, scores.dtype)[codes]
+        for found, codes, scores in zip(new.values[keys:], new.codes[keys:], reading.scores)
     ]
-    new.values, new.codes = [[known[code] for code in used] for known, used in zip(old.values, new.values)], new.codes[:keys]
+    new.values, new.codes = (
+        [[known[code] for code in used] for known, used in zip(old.values, new.values)],
+        new.codes[:keys],
+    )
     reading.tally = new
     return reading

@@ -10,9 +10,8 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError, shown
-from fourfold.kernels.axes import Column
+from fourfold.kernels.axes import Column, array_chunk
 from fourfold.kernels.objects import Objects
-from fourfold.kernels.axes import array_chunk
 from fourfold.labels import plain
 from fourfold.sources.kinds import kind_of
 
@@ -26,7 +25,9 @@ def unwrapped(value: Any, name: str, numeric: bool) -> Any:
         if module := kind_of(kind):
             value = module.read(value, numeric)
         if isinstance(value, (np.ndarray, Column)):
-            return np.asarray(value) if isinstance(value, np.ndarray) and not hasattr(value, "mask") else value
+            return (
+                np.asarray(value) if isinstance(value, np.ndarray) and not hasattr(value, "mask") else value
+            )
         if hasattr(value, "__dlpack__") and value.__dlpack_device__()[0] not in _CPU_DEVICES:
             return value.get() if hasattr(value, "get") else np.asarray(value)
         if hasattr(value, "__array__") and not isinstance(value, str):
@@ -43,11 +44,17 @@ def _listed(value: Any, name: str) -> Any:
     if isinstance(value, range):
         return list(value)
     if value is None or isinstance(value, str):
-        raise InputError(f"{name} is {shown(value)}, not a column. Pass its values, or name it and pass data= too.")
+        raise InputError(
+            f"{name} is {shown(value)}, not a column. Pass its values, or name it and pass data= too."
+        )
     if hasattr(value, "toarray"):
-        raise InputError(f"{name} is a sparse matrix. Use multilabel() for indicators, or take the argmax of each row.")
+        raise InputError(
+            f"{name} is a sparse matrix. Use multilabel() for indicators, or take the argmax of each row."
+        )
     if isinstance(value, (Mapping, Set, bytes)) or not isinstance(value, Iterable):
-        raise InputError(f"{name} is {shown(value)}, which has no rows in order. Pass a list, an array or a series.")
+        raise InputError(
+            f"{name} is {shown(value)}, which has no rows in order. Pass a list, an array or a series."
+        )
     return list(value)
 
 
@@ -89,7 +96,9 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
             "For one-hot rows or class scores, take the argmax of each row; for several labels a row, use "
             "multilabel(); for masks of equal shape, pass flatten=True."
         )
-    raise InputError(f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}")
+    raise InputError(
+        f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}"
+    )
 
 
 def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:
@@ -104,7 +113,10 @@ def as_labels(value: Any) -> Column | Array:
     if type(value) is np.ndarray:
         if value.dtype.kind not in "mM":
             return value
-        return Column([array_chunk(value.view(np.int64))], lambda found: list(np.array(found, np.int64).view(value.dtype)))
+        return Column(
+            [array_chunk(value.view(np.int64))],
+            lambda found: list(np.array(found, np.int64).view(value.dtype)),
+        )
     if isinstance(value, Column):
         return value
     if isinstance(value, np.ndarray):
@@ -117,7 +129,11 @@ def as_numbers(value: Any, name: str) -> Array:
     if type(value) is not np.ndarray:
         if isinstance(value, np.ndarray):
             masked = np.ma.getmaskarray(value)
-            return np.where(masked, np.nan, as_numbers(np.asarray(value), name)) if masked.any() else as_numbers(np.asarray(value), name)
+            return (
+                np.where(masked, np.nan, as_numbers(np.asarray(value), name))
+                if masked.any()
+                else as_numbers(np.asarray(value), name)
+            )
         try:
             value = np.asarray(value)
         except ValueError:
@@ -129,6 +145,8 @@ def as_numbers(value: Any, name: str) -> Array:
     items = [item if isinstance(item, float) else plain(item) for item in value.ravel().tolist()]
     for item in items:
         if item is not None and (not isinstance(item, Number) or isinstance(item, complex)):
-            raise InputError(f"{name} must hold numbers, but has {shown(item)}. Convert the column to numbers.")
+            raise InputError(
+                f"{name} must hold numbers, but has {shown(item)}. Convert the column to numbers."
+            )
     whole = all(isinstance(item, int) and abs(item) < 2**63 for item in items)
     return np.array(items, np.int64 if whole else np.float64).reshape(value.shape)

@@ -29,14 +29,18 @@ def read(request: Request, data: Any) -> Reading:
         import_extra("pyarrow", "spark")
     frame = nw.from_native(data, pass_through=True)
     if not isinstance(frame, nw.LazyFrame):
-        raise InputError(f"data= takes a frame, and a {type(data).__name__} is not one. Pass the frame and name its columns.")
+        raise InputError(
+            f"data= takes a frame, and a {type(data).__name__} is not one. Pass the frame and name its columns."
+        )
     schema = frame.collect_schema()
     header = schema.names()
     chosen = [header[position] for position in names.choose(request.given, header, "the data")]
     described, types = [names.describe(name) for name in chosen], [schema[name] for name in chosen]
     for name, dtype in list(zip(described, types))[request.keys :]:
         if not (dtype.is_numeric() or dtype == nw.Boolean):
-            raise InputError(f"{name} must hold numbers, but is of type {dtype}. Convert the column to numbers.")
+            raise InputError(
+                f"{name} must hold numbers, but is of type {dtype}. Convert the column to numbers."
+            )
     if engine == "pyspark":
         # Spark reads a dot in a name as a field of a struct.
         frame = nw.from_native(data.toDF(*(f"n{position}" for position in range(len(header)))))
@@ -78,7 +82,11 @@ def _fetch(request: Request, frame: Any, described: list[str], measure_type: Any
         given = nw.col(f"c{len(keys)}")
         real = given.cast(nw.Float64)
         derived = {"real": real}
-        sums |= {"sum": nw.col("real").sum(), "least": nw.col("real").min(), "present": nw.col("real").count()}
+        sums |= {
+            "sum": nw.col("real").sum(),
+            "least": nw.col("real").min(),
+            "present": nw.col("real").count(),
+        }
         if request.measure == "weights":
             derived["squares"] = (real * scale) * (real * scale) if scale != 1 else real * real
             sums["squares"] = nw.col("squares").sum()
@@ -115,7 +123,9 @@ def _checked_sums(request: Request, cells: Any, name: str, rows: Array, is_integ
     """Engines leave nulls out of a sum, and a negative weight can hide in one."""
     sums, least = _numbers(cells, "sum"), _numbers(cells, "least")
     if absent := int((rows - _numbers(cells, "present")).sum()):
-        raise InputError(f"{name} has {plural(absent, 'missing value')}. Every row needs a number. Mend or remove those rows.")
+        raise InputError(
+            f"{name} has {plural(absent, 'missing value')}. Every row needs a number. Mend or remove those rows."
+        )
     batches.check_weights(np.where(least < 0, least, sums).astype(np.float64), name, batches.nowhere)
     if request.measure == "weights":
         return sums
@@ -129,13 +139,17 @@ def _checked_sums(request: Request, cells: Any, name: str, rows: Array, is_integ
 
 def _on_grid(frame: Any, engine: str, column: str, dtype: Any, grid: Array) -> Any:
     """With each score replaced by the number of thresholds that it reaches, or -1 if it is not a valid score."""
-    thresholds = batches.thresholds_for(np.dtype("f4" if dtype == nw.Float32 else "f8"), grid).astype(np.float64)
+    thresholds = batches.thresholds_for(np.dtype("f4" if dtype == nw.Float32 else "f8"), grid).astype(
+        np.float64
+    )
     native = frame.with_columns(nw.col(column).cast(nw.Float64)).to_native()
     others = [name for name in frame.columns if name != column]
     if engine == "polars":
         import polars as pl
 
-        steps = pl.col(column).map_batches(lambda scores: pl.Series(_steps(scores.to_numpy(), thresholds)), pl.Int32, is_elementwise=True)
+        steps = pl.col(column).map_batches(
+            lambda scores: pl.Series(_steps(scores.to_numpy(), thresholds)), pl.Int32, is_elementwise=True
+        )
         return nw.from_native(native.with_columns(steps))
     if engine.startswith("dask"):
 
@@ -144,7 +158,11 @@ def _on_grid(frame: Any, engine: str, column: str, dtype: Any, grid: Array) -> A
 
         return nw.from_native(native.map_partitions(partition))
     search = f"CASE WHEN {column} < CAST('inf' AS DOUBLE) THEN {_search(column, thresholds.tolist(), 0)} ELSE -1 END AS {column}"
-    return nw.from_native(native.selectExpr(*others, search) if engine == "pyspark" else native.project(", ".join([*others, search])))
+    return nw.from_native(
+        native.selectExpr(*others, search)
+        if engine == "pyspark"
+        else native.project(", ".join([*others, search]))
+    )
 
 
 def _steps(scores: Array, thresholds: Array) -> Array:
@@ -156,5 +174,8 @@ def _search(column: str, thresholds: list[float], passed: int) -> str:
     if not thresholds:
         return str(passed)
     middle = len(thresholds) // 2
-    above, below = _search(column, thresholds[middle + 1 :], passed + middle + 1), _search(column, thresholds[:middle], passed)
+    above, below = (
+        _search(column, thresholds[middle + 1 :], passed + middle + 1),
+        _search(column, thresholds[:middle], passed),
+    )
     return f"CASE WHEN {column} >= CAST('{thresholds[middle]!r}' AS DOUBLE) THEN {above} ELSE {below} END"

@@ -27,13 +27,19 @@ def as_matrix(value: Any, name: str) -> Any:
     """A two-dimensional array, or a sparse matrix by rows with sorted labels and no stored zeros."""
     if hasattr(value, "tocsr") and value.ndim == 2:
         matrix = value.tocsr()
-        if not matrix.has_canonical_format or not matrix.data.all():
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-            matrix.eliminate_zeros()
+        if matrix.has_canonical_format and (matrix.data == 1).all():
+            return matrix
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
         if (bad := matrix.data != 1).any():
             first = bad.argmax()
-            raise _not_indicator(name, matrix.data[first], matrix.indptr.searchsorted(first, "right") - 1, matrix.indices[first])
+            raise _not_indicator(
+                name,
+                matrix.data[first],
+                matrix.indptr.searchsorted(first, "right") - 1,
+                matrix.indices[first],
+            )
         return matrix
     matrix = as_numbers(unwrapped(value, name, True), name)
     if matrix.ndim != 2 or not matrix.shape[1]:
@@ -70,7 +76,11 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
     scaled = None if weights is None else weights / unit
     by_row = np.empty((3, rows), np.int32)
     sparse = not isinstance(actual, np.ndarray) and not isinstance(predicted, np.ndarray)
-    lists = [(m.indptr.astype(np.int64), m.indices.astype(np.int32, copy=False)) for m in (actual, predicted) if sparse]
+    lists = [
+        (m.indptr.astype(np.int64), m.indices.astype(np.int32, copy=False))
+        for m in (actual, predicted)
+        if sparse
+    ]
 
     def count_rows(span: tuple[int, int]) -> Array:
         by_label = np.zeros((labels, 4, 2))
@@ -79,24 +89,38 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
             stop = min(start + step, span[1])
             rest = None if scaled is None else scaled[start:stop], by_label, by_row[:, start:stop]
             if sparse:
-                count_sparse(lists[0][0][start : stop + 1], lists[0][1], lists[1][0][start : stop + 1], lists[1][1], *rest)
+                count_sparse(
+                    lists[0][0][start : stop + 1],
+                    lists[0][1],
+                    lists[1][0][start : stop + 1],
+                    lists[1][1],
+                    *rest,
+                )
             else:
-                count_dense(as_bytes(actual, "actual", start, stop), as_bytes(predicted, "predicted", start, stop), *rest)
+                count_dense(
+                    as_bytes(actual, "actual", start, stop),
+                    as_bytes(predicted, "predicted", start, stop),
+                    *rest,
+                )
         return by_label
 
     by_label = sum(threads.run(count_rows, threads.spans(rows, 50_000 if sparse else 1 + 200_000 // labels)))
     if sparse:
         _add_true_negatives(by_label, actual, predicted, scaled)
     sums, squares = by_label[:, [3, 1, 2, 0]].T  # type: ignore[index]
-    return IndicatorCounts(sums.astype(np.int64) if weights is None else sums * unit, np.sqrt(squares) * unit, by_row)
+    return IndicatorCounts(
+        sums.astype(np.int64) if weights is None else sums * unit, np.sqrt(squares) * unit, by_row
+    )
 
 
 def _add_true_negatives(by_label: Any, actual: Any, predicted: Any, weights: Array | None) -> None:
     totals = np.full(2, actual.shape[0]) if weights is None else np.array([weights.sum(), (weights**2).sum()])
-    by_label[:, 0] = totals - by_label.sum(axis=1)
+    by_label[:, 0] = totals - by_label[:, 1:].sum(axis=1)
     if weights is None:
         return
     # Where the subtraction has cancelled, the few true negatives are summed directly.
     for label in np.flatnonzero((by_label[:, 0] < 1e-3 * totals).any(axis=1)):
-        neither = weights[(actual[:, [label]].toarray() == 0)[:, 0] & (predicted[:, [label]].toarray() == 0)[:, 0]]
+        neither = weights[
+            (actual[:, [label]].toarray() == 0)[:, 0] & (predicted[:, [label]].toarray() == 0)[:, 0]
+        ]
         by_label[label, 0] = neither.sum(), (neither**2).sum()

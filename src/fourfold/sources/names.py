@@ -53,10 +53,14 @@ def choose(given: Mapping[str, Any], header: Sequence[Any], where: str) -> list[
     positions = []
     for role, wanted in given.items():
         if hasattr(wanted, "__len__") and not isinstance(wanted, (str, tuple)):
-            raise InputError(f"With data=, {role} is the name of a column and not its values. Add it to the data first.")
+            raise InputError(
+                f"With data=, {role} is the name of a column and not its values. Add it to the data first."
+            )
         found = candidates(role, wanted, header)
         if len(found) != 1:
-            raise InputError(_not_found(role, wanted, [header[position] for position in found], header, where))
+            raise InputError(
+                _not_found(role, wanted, [header[position] for position in found], header, where)
+            )
         positions.append(found[0])
     return positions
 

@@ -35,7 +35,14 @@ class Request:
         ignore: tuple[Label, ...] = (),
         text_options: TextOptions | None = None,
     ) -> None:
-        self.given, self.by, self.scores, self.measure, self.flatten, self.grid = given, by, scores, measure, flatten, grid
+        self.given, self.by, self.scores, self.measure, self.flatten, self.grid = (
+            given,
+            by,
+            scores,
+            measure,
+            flatten,
+            grid,
+        )
         self.labels, self.ignore, self.text_options = labels, ignore, text_options
 
     @property
@@ -81,4 +88,8 @@ def by_columns(by: Any, named: bool) -> dict[str, Any]:
 
 
 def _is_column(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, (str, bytes, tuple)) and getattr(value, "ndim", 1) > 0
+    return (
+        hasattr(value, "__len__")
+        and not isinstance(value, (str, bytes, tuple))
+        and getattr(value, "ndim", 1) > 0
+    )

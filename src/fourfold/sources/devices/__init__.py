@@ -43,7 +43,9 @@ def read(request: Request) -> Reading | None:
 def can_sum(request: Request) -> bool:
     """Apple's GPUs have no 64-bit floats to sum weights in, and PyTorch can do little with wide unsigned types."""
     return not any(
-        column.is_sparse or column.dtype in (torch.uint16, torch.uint32, torch.uint64) or (column.is_mps and request.measure)
+        column.is_sparse
+        or column.dtype in (torch.uint16, torch.uint32, torch.uint64)
+        or (column.is_mps and request.measure)
         for column in request.given.values()
     )
 
@@ -66,7 +68,9 @@ def top_classes(scores: Any, labels: Sequence[int] | None, request: Request) -> 
 
 def check_top_classes(reading: Reading) -> Reading:
     if BAD_SCORE in reading.tally.values[-1]:
-        raise InputError("predicted has a score that is NaN or +inf, so that row has no top class. Mend the model's output.")
+        raise InputError(
+            "predicted has a score that is NaN or +inf, so that row has no top class. Mend the model's output."
+        )
     return reading
 
 
@@ -77,7 +81,11 @@ def _by_table(request: Request, columns: list[Any]) -> Reading | None:
     if request.labels is not None and all(isinstance(label, int) for label in request.labels):
         ends = [min(request.labels), max(request.labels)]
     else:
-        ends = [0, 1] if booleans else torch.stack([end.long() for column in columns for end in column.aminmax()]).tolist()
+        ends = (
+            [0, 1]
+            if booleans
+            else torch.stack([end.long() for column in columns for end in column.aminmax()]).tolist()
+        )
     if max(ends) - min(ends) >= _WIDEST_WINDOW or max(map(abs, ends)) >= 2**30:
         return None
     counter = DeviceCounter(range(min(ends), max(ends) + 1), request.ignore, None, columns[0].device)
@@ -92,7 +100,9 @@ def _by_sorting(request: Request, columns: list[Any]) -> Reading | None:
     for position, column in enumerate(keys):
         if column.is_floating_point():
             # As bits, so that NaNs are equal.
-            column = column.view({2: torch.int16, 4: torch.int32, 8: torch.int64}.get(column.itemsize, torch.int8))
+            column = column.view(
+                {2: torch.int16, 4: torch.int32, 8: torch.int64}.get(column.itemsize, torch.int8)
+            )
         values, codes = column.unique(return_inverse=True)
         if len(values) > MOST_LABELS:
             raise batches.too_many_values(names[position], position >= request.keys - request.by)
@@ -104,12 +114,16 @@ def _by_sorting(request: Request, columns: list[Any]) -> Reading | None:
         counts = columns[-1].long()
         if not ((counts == columns[-1]) & (counts >= 0)).all() or counts.double().sum() > 2**62:
             return None
-        return batches.count(request, names, [*found, sums.rows.index_add_(0, cell, counts).cpu().numpy()], batches.nowhere)
+        return batches.count(
+            request, names, [*found, sums.rows.index_add_(0, cell, counts).cpu().numpy()], batches.nowhere
+        )
     sums.add(cell, columns[-1] if request.measure else None)
     if sums.bad_weight() is not None:
         return None
     rows, weights, norms = sums.of(torch.arange(len(cells), device=cell.device))
-    return batches.count(request, names, found if weights is None else [*found, weights], batches.nowhere, rows, norms)
+    return batches.count(
+        request, names, found if weights is None else [*found, weights], batches.nowhere, rows, norms
+    )
 
 
 def _locate(columns: list[Any], where: batches.Where, position: int, labels: Collection[Label]) -> str | None:

@@ -49,7 +49,11 @@ def _count_block(
     tl.atomic_add(table + cell, 1, mask=rest, sem="relaxed")
     # Any stray will do as the example, so these stores may race.
     side = known_actual.to(tl.int32)
-    tl.store(strays + side, tl.where(known_actual, predicted, actual).to(tl.int64), mask=counted & ~(known_actual & known_predicted))
+    tl.store(
+        strays + side,
+        tl.where(known_actual, predicted, actual).to(tl.int64),
+        mask=counted & ~(known_actual & known_predicted),
+    )
     bins = row if DIAGONAL else row * SIZE + column
     return tl.histogram(tl.where(common, bins, tl.where(ignored, BINS - 2, BINS - 1)), BINS)
 
@@ -90,9 +94,18 @@ def launcher(
     table: torch.Tensor, strays: torch.Tensor, low: int, size: int, ignore: int | None
 ) -> Callable[[torch.Tensor, torch.Tensor], None]:
     diagonal = size * size + 2 > MOST_BINS_FOR_CELLS
-    bins = max(32, min(triton.next_power_of_2(size + 2), MOST_BINS_FOR_DIAGONAL) if diagonal else triton.next_power_of_2(size * size + 2))
+    bins = max(
+        32,
+        min(triton.next_power_of_2(size + 2), MOST_BINS_FOR_DIAGONAL)
+        if diagonal
+        else triton.next_power_of_2(size * size + 2),
+    )
     index = table.device.index if table.is_cuda else -1
-    most = torch.cuda.get_device_properties(index).multi_processor_count * PROGRAMS_A_PROCESSOR if table.is_cuda else 2
+    most = (
+        torch.cuda.get_device_properties(index).multi_processor_count * PROGRAMS_A_PROCESSOR
+        if table.is_cuda
+        else 2
+    )
     constants = table, strays, low, size, None if ignore is None else int(ignore), bins, diagonal, BLOCK
 
     def launch(actual: torch.Tensor, predicted: torch.Tensor) -> None:

@@ -14,7 +14,9 @@ from fourfold.sources.names import trimmed
 from fourfold.sources.request import Reading, Request
 
 # No leading zeros, so 007 is text; and an exponent needs a point or a sign, so the code 1E5 is text too.
-_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+(?:[eE][-+]?[0-9]{1,3})?|\.|[eE][-+][0-9]{1,3})?|\.[0-9]+)")
+_NUMBER = re.compile(
+    r"[-+]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]+(?:[eE][-+]?[0-9]{1,3})?|\.|[eE][-+][0-9]{1,3})?|\.[0-9]+)"
+)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -38,7 +40,14 @@ def _number(text: str) -> Any:
 class Vocabulary:
     """The label that each text stands for, decided from all the texts of columns that are compared."""
 
-    def __init__(self, texts: Iterable[str | None], declared: Collection[Label], ignore: Collection[Label], case: str | None, fractions: bool) -> None:
+    def __init__(
+        self,
+        texts: Iterable[str | None],
+        declared: Collection[Label],
+        ignore: Collection[Label],
+        case: str | None,
+        fractions: bool,
+    ) -> None:
         self._fold = case == "fold"
         wanted = dict.fromkeys(filter(None, map(as_text, declared)))
         numbers = {text: _number(text) for text in (*wanted, *texts) if text is not None}
@@ -54,7 +63,9 @@ class Vocabulary:
             self._booleans = all(number is None or type(number) is bool for number in numbers.values())
             return
         for text in sorted(numbers, key=lambda text: (text not in wanted, len(text), text)):
-            self._spellings.setdefault(self._key(text), text if text in wanted or not self._fold else text.lower())
+            self._spellings.setdefault(
+                self._key(text), text if text in wanted or not self._fold else text.lower()
+            )
         if case is None:
             self._check_case()
 
@@ -84,15 +95,30 @@ class Vocabulary:
 def interpret(request: Request, reading: Reading, case: str | None) -> list[dict[str | None, Label]]:
     """Turn the reading's texts into labels, and return each column's label for each text."""
     values, count = reading.tally.values, request.keys - request.by
-    shared = Vocabulary((text for column in values[:count] for text in column), request.labels or (), request.ignore, case, True)
+    shared = Vocabulary(
+        (text for column in values[:count] for text in column),
+        request.labels or (),
+        request.ignore,
+        case,
+        True,
+    )
     vocabularies = [shared] * count + [Vocabulary(column, (), (), case, False) for column in values[count:]]
-    meanings = [{text: vocabulary(text) for text in column} for vocabulary, column in zip(vocabularies, values)]
+    meanings = [
+        {text: vocabulary(text) for text in column} for vocabulary, column in zip(vocabularies, values)
+    ]
     reading.tally.values = [[meaning[text] for text in column] for meaning, column in zip(meanings, values)]
     reading.spell = shared
-    actual, *others = ({label for label in meaning.values() if label is not None} for meaning in meanings[:count])
+    actual, *others = (
+        {label for label in meaning.values() if label is not None} for meaning in meanings[:count]
+    )
     for name, labels in zip(reading.names[1:], others):
         scores = any(isinstance(label, float) for label in labels)
-        if min(len(actual), len(labels)) > 1 and not actual & labels and not scores and request.labels is None:
+        if (
+            min(len(actual), len(labels)) > 1
+            and not actual & labels
+            and not scores
+            and request.labels is None
+        ):
             raise InputError(
                 f"{reading.names[0]} and {name} have no label in common: one has {listed(sorted(actual, key=str), 3)} and "
                 f"the other {listed(sorted(labels, key=str), 3)}. Check that they are the right columns and that both "

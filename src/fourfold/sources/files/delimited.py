@@ -36,7 +36,9 @@ class Delimited(GridTable):
                 at = self.find_header(rows)
                 below = [row for row in rows[(at or 0) + 1 :] if row]
                 fits = at is not None and sum(len(row) == len(rows[at]) for row in below)
-                options.append(((at is not None, fits, len(self.likeliest_header(rows))), separator, rows, at, below))
+                options.append(
+                    ((at is not None, fits, len(self.likeliest_header(rows))), separator, rows, at, below)
+                )
         _, self.separator, rows, at, below = max(options, key=lambda option: option[0])
         if at is None:
             return self.likeliest_header(rows)
@@ -84,7 +86,10 @@ class Delimited(GridTable):
         return self.separator in cell and ("\n" in cell.strip() or "\r" in cell.strip())
 
     def scans(self) -> Iterable[str]:
-        if self.options.encoding not in (None, "utf-8", "utf8", "UTF-8", "utf-8-sig") or not self.plain_titles:
+        if (
+            self.options.encoding not in (None, "utf-8", "utf8", "UTF-8", "utf-8-sig")
+            or not self.plain_titles
+        ):
             return
         from fourfold.sources.files.engine import path_literal, text_literal
 
@@ -100,7 +105,10 @@ class Delimited(GridTable):
         # Telling a blank row from one with only its labels missing takes every column, so it is not tried first.
         scan += f" WHERE trim(concat({', '.join(every)})) <> ''"
         if self.request.keys < len(self.positions):
-            same = (f"trim(f{k}) IS NOT DISTINCT FROM {text_literal(self.header[k].strip())}" for k in self.positions)
+            same = (
+                f"trim(f{k}) IS NOT DISTINCT FROM {text_literal(self.header[k].strip())}"
+                for k in self.positions
+            )
             scan += f" AND NOT ({' AND '.join(same)})"
         self.blank_rows_filtered = True
         yield scan

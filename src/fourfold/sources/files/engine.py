@@ -128,10 +128,14 @@ def _watch(table: FileTable, connection: duckdb.DuckDBPyConnection) -> None:
 def _grouped(table: FileTable, scan: str) -> Reading | None:
     with _connection(48) as connection:
         _watch(table, connection)
-        *keys, counts = connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
+        *keys, counts = (
+            connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
+        )
     if not len(counts):
         return None
-    return batches.count(table.request, table.names, [as_labels(key) for key in keys], _unsure, np.asarray(counts))
+    return batches.count(
+        table.request, table.names, [as_labels(key) for key in keys], _unsure, np.asarray(counts)
+    )
 
 
 def _unsure(row: int) -> NoReturn:
@@ -158,7 +162,9 @@ def _streamed(table: FileTable, scan: str) -> Iterator[Reading]:
                 return
             if batch.length:
                 arrays = [read_arrays([batch.child(k)], k >= keys) for k in range(width)]
-                yield batches.count(table.request, table.names, [*map(as_labels, arrays[:keys]), *arrays[keys:]], _unsure)
+                yield batches.count(
+                    table.request, table.names, [*map(as_labels, arrays[:keys]), *arrays[keys:]], _unsure
+                )
 
 
 def _number(table: FileTable, position: int) -> str:

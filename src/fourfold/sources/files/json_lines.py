@@ -26,7 +26,9 @@ class JsonLines(FileTable):
                 except (ValueError, RecursionError):
                     row = None
                 if not isinstance(row, dict):
-                    raise InputError(f"{self.place(number)} is not one whole JSON object. JSON Lines has one on each line.")
+                    raise InputError(
+                        f"{self.place(number)} is not one whole JSON object. JSON Lines has one on each line."
+                    )
                 yield number, row
 
     def read_header(self) -> list[str]:
@@ -59,4 +61,8 @@ class JsonLines(FileTable):
 
     def doubts(self, reading: Reading) -> bool:
         """As text, a bare NaN or a list cannot be told from a string that spells one."""
-        return any(value and (value == "NaN" or value[0] in "[{") for values in reading.tally.values for value in values)
+        return any(
+            value and (value == "NaN" or value[0] in "[{")
+            for values in reading.tally.values
+            for value in values
+        )

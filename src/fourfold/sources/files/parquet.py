@@ -24,8 +24,12 @@ class Parquet(FileTable):
         for k, position in enumerate(self.positions):
             kind, column = self.types[position], f"#{position + 1}"
             if kind.endswith("]") or kind.startswith(("STRUCT", "MAP")):
-                raise InputError(f"{self.names[k]} of {self.source.name} holds lists or records. Choose a column of single values.")
-            native = kind in ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE") or kind.endswith(("INTEGER", "LINT", "YINT", "BIGINT"))
+                raise InputError(
+                    f"{self.names[k]} of {self.source.name} holds lists or records. Choose a column of single values."
+                )
+            native = kind in ("VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE") or kind.endswith(
+                ("INTEGER", "LINT", "YINT", "BIGINT")
+            )
             columns.append(f"{column if native else f'{column}::VARCHAR'} AS c{k}")
         return f"SELECT {', '.join(columns)} FROM {self._file}"
 

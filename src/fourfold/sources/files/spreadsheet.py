@@ -19,10 +19,19 @@ class Spreadsheet(GridTable):
         try:
             with self.source.open() as file:
                 book = CalamineWorkbook.from_filelike(file)
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False) for name in self._sheets(book)}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in self._sheets(book)
+            }
         except CalamineError as error:
-            raise InputError(f"{self.source.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from error
-        headers = {name: at for name, rows in sheets.items() if (at := self.find_header(rows[:HEADER_SEARCH])) is not None}
+            raise InputError(
+                f"{self.source.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV."
+            ) from error
+        headers = {
+            name: at
+            for name, rows in sheets.items()
+            if (at := self.find_header(rows[:HEADER_SEARCH])) is not None
+        }
         if len(headers) > 1:
             raise InputError(
                 f"In {self.source.name}, the sheets {listed(headers)} all have these columns. Choose one with --sheet (sheet=)."
@@ -40,7 +49,9 @@ class Spreadsheet(GridTable):
             return book.sheet_names
         if found := names.candidates("sheet", self.options.sheet, book.sheet_names):
             return [book.sheet_names[found[0]]]
-        raise InputError(f"{self.source.name} has no sheet {shown(self.options.sheet)}. It has {listed(book.sheet_names, 20)}.")
+        raise InputError(
+            f"{self.source.name} has no sheet {shown(self.options.sheet)}. It has {listed(book.sheet_names, 20)}."
+        )
 
     def records(self) -> Iterator[Record]:
         return self.wanted(enumerate(self._rows[self._at + 1 :], self._at + 2))

@@ -94,7 +94,9 @@ class FileTable:
             place = partial(self._place_in, numbers)
             cells = [list(map(itemgetter(position), rows)) for position in range(len(self.positions))]
             columns: list[Any] = [Column([Objects(column)]) for column in cells[:keys]]
-            columns += [self._numbers(cells[position], position, place) for position in range(keys, len(cells))]
+            columns += [
+                self._numbers(cells[position], position, place) for position in range(keys, len(cells))
+            ]
             yield batches.count(self.request, self.names, columns, place)
 
     def _place_in(self, numbers: Sequence[int], row: int) -> str:
@@ -110,7 +112,11 @@ class FileTable:
             try:
                 numbers.append(self._number(cell, is_count))
             except (ValueError, TypeError, OverflowError):
-                advice = "Write it with no thousands separator." if THOUSANDS.match(str(cell).strip()) else "Mend that row."
+                advice = (
+                    "Write it with no thousands separator."
+                    if THOUSANDS.match(str(cell).strip())
+                    else "Mend that row."
+                )
                 raise InputError(
                     f"{self.names[position]} must hold plain numbers, but has {shown(cell)} at {place(row)}. {advice}"
                 ) from None
@@ -128,7 +134,10 @@ class FileTable:
 
     def locate(self, position: int, texts: Collection[str | None]) -> str | None:
         with explained(self.source.name):
-            return next((self.place(number) for number, row in self.records() if as_text(row[position]) in texts), None)
+            return next(
+                (self.place(number) for number, row in self.records() if as_text(row[position]) in texts),
+                None,
+            )
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
@@ -141,7 +150,9 @@ class FileTable:
         raw = getattr(text.buffer, "fileobj", text.buffer)
         for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
             if len(line) > LONGEST_LINE:
-                raise InputError(f"{self.place(number)} is over {LONGEST_LINE:,} characters long. Is it the right file?")
+                raise InputError(
+                    f"{self.place(number)} is over {LONGEST_LINE:,} characters long. Is it the right file?"
+                )
             if not number & 0xFFFF:
                 done[0] = raw.tell() / self.source.size
             yield line.lstrip("\ufeff")
@@ -160,13 +171,19 @@ class GridTable(FileTable):
         """What to show as the columns when the wanted ones are not there."""
         filled = [[text for cell in row if (text := as_text(cell))] for row in rows]
         if not any(filled):
-            raise InputError(f"{self.source.name} is empty. It needs a header row, and a row for each prediction.")
+            raise InputError(
+                f"{self.source.name} is empty. It needs a header row, and a row for each prediction."
+            )
         return max(filled, key=len)
 
-    def check_titles(self, above: Sequence[Sequence[Any]], header: Sequence[Any], below: Sequence[Sequence[Any]]) -> None:
+    def check_titles(
+        self, above: Sequence[Sequence[Any]], header: Sequence[Any], below: Sequence[Sequence[Any]]
+    ) -> None:
         """Rows above the header are passed over, so they must not be predictions."""
         positions = names.choose(self.request.given, header, self.source.name)[: self.request.keys]
-        seen = {as_text(row[position]) for row in below for position in positions if position < len(row)} - {None}
+        seen = {as_text(row[position]) for row in below for position in positions if position < len(row)} - {
+            None
+        }
         for row in above:
             if len(row) > max(positions) and all(as_text(row[position]) in seen for position in positions):
                 raise InputError(
@@ -189,7 +206,11 @@ class GridTable(FileTable):
                         "Mend that row; text that holds the separator needs quotes around it."
                     )
             cells = pick(row)
-            if not (has_numbers and str(cells[-1]).strip().casefold() == title[-1] and [*map(names.folded, cells)] == title):
+            if not (
+                has_numbers
+                and str(cells[-1]).strip().casefold() == title[-1]
+                and [*map(names.folded, cells)] == title
+            ):
                 yield number, cells
 
     def count(self, large: bool) -> Reading | None:
@@ -204,8 +225,13 @@ class GridTable(FileTable):
             return reading
         named = np.array([flags[codes] for flags, codes in zip(is_name, tally.codes)])
         repeats = named.all(axis=0)
-        cells = {tuple(names.folded(v[c[cell]]) for v, c in zip(tally.values, tally.codes)) for cell in np.flatnonzero(repeats)}
-        if (named.any(axis=0) & ~repeats).any() or any(len(set(cell)) < len(set(self.positions)) for cell in cells):
+        cells = {
+            tuple(names.folded(v[c[cell]]) for v, c in zip(tally.values, tally.codes))
+            for cell in np.flatnonzero(repeats)
+        }
+        if (named.any(axis=0) & ~repeats).any() or any(
+            len(set(cell)) < len(set(self.positions)) for cell in cells
+        ):
             return reading
         if cells != {tuple(names.folded(self.header[position]) for position in self.positions)}:
             raise InputError(

@@ -15,7 +15,11 @@ from typing import Any
 @cache
 def kind_of(cls: type) -> Any:
     for library in dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__):
-        if library.isidentifier() and not library.startswith("_") and importlib.util.find_spec(f"{__name__}.{library}"):
+        if (
+            library.isidentifier()
+            and not library.startswith("_")
+            and importlib.util.find_spec(f"{__name__}.{library}")
+        ):
             return importlib.import_module(f"{__name__}.{library}")
     if hasattr(cls, "__arrow_c_stream__") or hasattr(cls, "__arrow_c_array__"):
         return importlib.import_module(f"{__name__}.arrow")

@@ -10,13 +10,9 @@ import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.errors import InputError
-from fourfold.kernels.chunks import Bits
-from fourfold.kernels.chunks import Chunk
-from fourfold.kernels.axes import Column
-from fourfold.kernels.chunks import Indices
-from fourfold.kernels.texts import OffsetText
-from fourfold.kernels.texts import ViewText
-from fourfold.kernels.axes import array_chunk
+from fourfold.kernels.axes import Column, array_chunk
+from fourfold.kernels.chunks import Bits, Chunk, Indices
+from fourfold.kernels.texts import OffsetText, ViewText
 
 _NUMBERS = dict(zip("cCsSiIlLefg", ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")))
 _OFFSETS = {"u": "i4", "U": "i8", "z": "i4", "Z": "i8"}
@@ -26,7 +22,9 @@ _ORDERED = 1
 def read(value: Any, numeric: bool) -> Array | Column | list[Any]:
     arrays = [array for array in nanoarrow.c_array_stream(value) if array.length]
     if arrays and arrays[0].schema.format == "+s":
-        return np.stack([read_arrays([array.child(k) for array in arrays], True) for k in range(arrays[0].n_children)], 1)
+        return np.stack(
+            [read_arrays([array.child(k) for array in arrays], True) for k in range(arrays[0].n_children)], 1
+        )
     return read_arrays(arrays, numeric)
 
 
@@ -50,7 +48,9 @@ def _as_python(arrays: Sequence[Any]) -> list[Any]:
     try:
         return [item for array in arrays for item in nanoarrow.Array(array).iter_py()]
     except (KeyError, NotImplementedError) as error:
-        raise InputError(f"Arrow columns of format {arrays[0].schema.format!r} cannot be read. Cast to text.") from error
+        raise InputError(
+            f"Arrow columns of format {arrays[0].schema.format!r} cannot be read. Cast to text."
+        ) from error
 
 
 def _buffer(view: Any, position: int) -> Array:
@@ -80,7 +80,9 @@ def _chunk(view: Any, layout: str) -> Chunk:
     if layout == "b":
         return Bits(_buffer(view, 1), start, view.length)
     if layout in _OFFSETS:
-        return OffsetText(np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), encoding)
+        return OffsetText(
+            np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), encoding
+        )
     texts = [_buffer(view, position) for position in range(2, view.n_buffers - 1)]
     return ViewText(_buffer(view, 1)[16 * start : 16 * stop], texts, encoding)
 
@@ -99,13 +101,17 @@ def _from_dictionary(arrays: Sequence[Any], ordered: bool) -> Column:
             break
         identity = dictionary.buffers, dictionary.offset, dictionary.length
         if identity not in lookups:
-            lookups[identity] = np.array([positions.setdefault(name, len(positions)) for name in _as_python([dictionary])], np.int64)
+            lookups[identity] = np.array(
+                [positions.setdefault(name, len(positions)) for name in _as_python([dictionary])], np.int64
+            )
         chunks.append(_with_nulls(view, Indices(indices, lookups[identity])))
     names = names or list(positions)
 
     def decode(found: list[Any]) -> list[Any]:
         if any(position is not None and not 0 <= position < len(names) for position in found):
-            raise InputError("An Arrow column points outside its dictionary, so it is damaged. Build or read it again.")
+            raise InputError(
+                "An Arrow column points outside its dictionary, so it is damaged. Build or read it again."
+            )
         return [None if position is None else names[position] for position in found]
 
     return Column(chunks, decode, names if ordered else None)

@@ -17,7 +17,9 @@ _FAN_IN = 16
 
 
 def read(value: Any, numeric: bool) -> Any:
-    raise InputError("A Dask collection would have to come to this process whole. If it fits, call .compute() on it.")
+    raise InputError(
+        "A Dask collection would have to come to this process whole. If it fits, call .compute() on it."
+    )
 
 
 def count(request: Request) -> Reading:
@@ -27,7 +29,9 @@ def count(request: Request) -> Reading:
     template.given = dict.fromkeys(names)
     if all(hasattr(column, "to_frame") and dask.is_dask_collection(column) for column in columns):
         if len({column.npartitions for column in columns}) > 1:
-            raise InputError("These Dask series are partitioned differently. Put them in one frame, and pass it as data=.")
+            raise InputError(
+                "These Dask series are partitioned differently. Put them in one frame, and pass it as data=."
+            )
         blocks = [column.to_delayed(optimize_graph=False) for column in columns]
     else:
         columns = _aligned(request, arrays, [_as_array(column, arrays) for column in columns])
@@ -44,7 +48,9 @@ def _as_array(column: Any, arrays: Any) -> Any:
         return column.to_dask_array(lengths=True)
     if isinstance(column, arrays.Array):
         return column
-    return arrays.from_array(np.array(column, object) if isinstance(column, (list, tuple)) else np.asanyarray(column), chunks=-1)
+    return arrays.from_array(
+        np.array(column, object) if isinstance(column, (list, tuple)) else np.asanyarray(column), chunks=-1
+    )
 
 
 def _aligned(request: Request, arrays: Any, columns: list[Any]) -> list[Any]:
@@ -57,7 +63,10 @@ def _aligned(request: Request, arrays: Any, columns: list[Any]) -> list[Any]:
     if request.flatten and any(len(shape) > 1 for shape in shapes):
         memory.check_same_shape(names, shapes)
     if not request.flatten or len(set(shapes)) > 1:
-        columns = [one_dimensional(c, name, request.flatten, k >= request.keys) for k, (name, c) in enumerate(zip(names, columns))]
+        columns = [
+            one_dimensional(c, name, request.flatten, k >= request.keys)
+            for k, (name, c) in enumerate(zip(names, columns))
+        ]
     memory.check_same_length(names, [shape[0] for shape in shapes])
     finest = max(columns, key=lambda column: column.npartitions)
     return [column.rechunk(finest.chunks) for column in columns]

@@ -16,7 +16,9 @@ def read(value: Any, numeric: bool) -> Any:
     if isinstance(value, pl.DataFrame):
         return read(value.to_series(), numeric) if value.width == 1 else value.to_numpy()
     if not isinstance(value, pl.Series):
-        raise InputError(f"A Polars {type(value).__name__} is not a column. Pass the frame as data=, and name the columns.")
+        raise InputError(
+            f"A Polars {type(value).__name__} is not a column. Pass the frame as data=, and name the columns."
+        )
     dtype = value.dtype
     if isinstance(dtype, pl.Array) or (numeric and (dtype.is_float() or isinstance(dtype, pl.Boolean))):
         return value.to_numpy()
@@ -32,7 +34,9 @@ def _by_codes(series: pl.Series) -> Column:
     codes, dtype = series.to_physical(), series.dtype
     physical, read = codes.dtype, arrow.read(codes, False)
     return Column(
-        read.chunks if isinstance(read, Column) else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
+        read.chunks
+        if isinstance(read, Column)
+        else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
         lambda found: pl.Series(found, dtype=physical).cat.to(dtype).to_list(),
         dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None,
     )
