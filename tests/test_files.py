@@ -57,6 +57,8 @@ AS_SAVED = {
     "header again with a mark": CLEAN.replace("3,dog", f"\ufeff{HEADER.upper()}\n3,dog"),
     "a separator after each row": CLEAN.replace("\n", ",\n"),
     "a separator after the header": f"{HEADER},\n{BODY}",
+    "a wrapped heading": CLEAN.replace("\n", "\r\n").replace("id,", '"row\nid",'),
+    "a title with another line end": "Title\n" + CLEAN.replace("\n", "\r\n"),
     "notes over several lines": CLEAN.replace("2,", '"two,\nlines",'),
 }
 
@@ -110,6 +112,8 @@ def test_labels_that_are_also_column_names(saved):
         ('1,"0,1', "line 30000 of .* quote"),
         ('1,0,"1', "line 30000 of .* quote"),
         ('1,"0,1\n1,0",1', "line 30000 of .* quote"),
+        ('1,1,"a\n1,0,1\n1,0,b"', "line 30000 of .* takes in the rows"),
+        ("1,0.6,1\n1,ERROR,1", "0.6.*line 30000"),
         ("1,0.6,1", "0.6.*line 30000"),
         ("1,,1", "1 missing label, the first at line 30000"),
         (",,1", "1 missing label, the first at line 30000"),
@@ -201,6 +205,18 @@ def test_several_files_and_folders(saved, tmp_path):
     saved("junk", "parts/.a.csv.crc")
     for data in (parts, tmp_path / "parts", [tmp_path / "parts" / "*.csv", parts[1]]):
         assert ff.confusion(data=data).to_dict() == CELLS
+
+
+def test_a_header_again_where_a_class_is_a_column_name(saved):
+    path = saved("text,label,prediction\nx,text,text\ntext,label,prediction\nb,image,text\n")
+    assert ff.confusion(data=path).to_dict() == {("image", "text"): 1, ("text", "text"): 1}
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "=1+0"])
+def test_a_workbook_row_with_no_values_is_not_blank(tmp_path, cell):
+    WRITERS["xlsx"](tmp_path / "book.xlsx", {"actual": [1, cell], 2023: [1, cell]})
+    with pytest.raises(ff.InputError, match="row 3"):
+        ff.confusion("actual", "2023", data=tmp_path / "book.xlsx")
 
 
 def test_workbooks(tmp_path):

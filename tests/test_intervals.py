@@ -1,6 +1,7 @@
 """Intervals, the baseline, comparisons and gaps, against SciPy, brute force and a small simulation."""
 
 import math
+import pickle
 
 import intervals as simulation
 import numpy as np
@@ -192,7 +193,9 @@ def test_compare():
     ranking = ff.compare_many(actual, {"old": a, "new": b, "worst": actual[::-1]})
     assert (ranking.best, list(ranking)) == ("new", ["old", "worst"])
     assert ranking["old"].p_value == pytest.approx(3 * comparison.p_value)
-    assert "cannot be told from old" in ranking.verdict
+    assert "cannot be told from old" in pickle.loads(pickle.dumps(ranking)).verdict
+    with pytest.raises(ff.InputError, match="same terms"):
+        ff.compare_many([1] * 3, {"x": [1, 1, 0], "y": [None, 1, 0], "z": [1, 1, None]}, missing="drop")
 
 
 @pytest.mark.parametrize("classes", [2, 9, 40, 1000])

@@ -174,6 +174,7 @@ def test_binary():
         ([0, 1], "1", "Did you mean 1"),
         (["a", "b"], "c", "does not occur"),
         ([1, 2], None, "positive="),
+        ([0, 1], NAN, "not a missing value"),
     ]:
         with pytest.raises(ff.InputError, match=message):
             ff.binary(labels, labels, positive=positive)

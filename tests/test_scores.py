@@ -177,6 +177,11 @@ def test_a_grid_is_exact_at_its_thresholds(rng):
         result.at(0.33)
 
 
+def test_a_grid_that_misses_the_scores_says_so():
+    result = ff.scores([0, 0, 1, 1] * 500, [2, 3, 7, 8] * 500, thresholds=101)
+    assert (result.interval().high, ff.report(result).findings[0].code) == (1, "coarse_grid")
+
+
 def test_groups_do_not_see_later_changes(rng):
     actual, scores, by = rng.integers(2, size=200), rng.random(200), rng.integers(3, size=200)
     groups, expected = (
@@ -232,6 +237,16 @@ def test_class_scores(rng):
     frame = pd.DataFrame(matrix, columns=labels)
     assert ff.class_scores(actual, frame, labels=sorted(labels), weights=weights) == result
     assert ff.class_scores("y", labels, data=frame.assign(y=actual, w=weights), weights="w") == result
+    assert (
+        ff.class_scores(
+            "y", labels, data=frame.assign(y=actual, w=weights), weights="w", labels=sorted(labels)
+        )
+        == result
+    )
+    assert ff.class_scores(actual, pd.DataFrame(matrix), labels=labels, weights=weights) == result
+    accumulator = ff.Accumulator(labels=sorted(labels), top_class=True)
+    accumulator.update(actual, frame, weights)
+    assert accumulator.result() == result.confusion
     tied = ff.class_scores([0, 1, 2, 9], np.ones((4, 3)), labels=range(3), ignore=9)
     assert ([tied.top_k_accuracy(k) for k in (1, 2, 3)], tied.skipped) == ([1 / 3, 2 / 3, 1], 1)
     with pytest.raises(ff.InputError, match="labels="):

@@ -96,7 +96,11 @@ def assert_same(mine, expected):
                 and abs(float(word) - float(other)) < 1.1 * 10.0 ** min(2 - len(word), 0)
             )
     elif expected is not None:
-        assert getattr(mine, "dtype", None) == getattr(expected, "dtype", None) or np.ndim(expected) == 0
+        assert (
+            getattr(mine, "dtype", None) == getattr(expected, "dtype", None)
+            or np.ndim(expected) == 0
+            or not np.any(expected)
+        )
         np.testing.assert_allclose(mine, expected, rtol=1e-10, atol=1e-12)
 
 

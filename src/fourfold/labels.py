@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from enum import Enum
 from numbers import Number
 from typing import Any
@@ -180,13 +180,25 @@ def plain(value: Any) -> Label:
     return value
 
 
+def as_positive(given: Any, spell: Callable[[Any], Label] = plain) -> Label | None:
+    if given is None:
+        return None
+    if isinstance(given, (list, tuple, set)) or (label := spell(given)) is None:
+        raise InputError(f"positive is one label, and not a missing value; got {shown(given)}.")
+    return label
+
+
 def plain_key(value: Any) -> Label:
     """A value as the key of a group, which may be a tuple."""
     return tuple(map(plain_key, value)) if isinstance(value, tuple) else plain(value)
 
 
 def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
-    if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable):
+    if (
+        isinstance(labels, (str, bytes))
+        or not isinstance(labels, Iterable)
+        or getattr(labels, "ndim", 1) == 0
+    ):
         raise InputError(f"labels= is a list of labels, such as ['ham', 'spam']; got {shown(labels)}.")
     given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     if not set(map(type, given)) <= {int, str}:

@@ -105,7 +105,7 @@ def _limits(rules: list[str]) -> dict[str, dict[str, float]]:
 def compare(flags: Namespace) -> None:
     out, options = _begin(flags)
     options |= {"positive": flags.positive, "level": flags.level, "by": flags.by}
-    metric = flags.metric
+    metric = flags.metric.lower()
     average, _, name = metric.replace(" ", "_").partition("_")
     if average in ("macro", "micro", "weighted"):
         metric, options["average"] = name, average

@@ -16,7 +16,7 @@ _MAY_BE_NEGATIVE = ("--threshold", "--labels", "--ignore", "--positive", "--cost
 def number(text: str) -> Any:
     """An int where it is one, so that no digit is lost."""
     try:
-        return int(text)
+        return int(text) if len(text) < 25 else float(text)
     except ValueError:
         return float(text)
 

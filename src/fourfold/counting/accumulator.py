@@ -11,7 +11,7 @@ import numpy as np
 from fourfold import labels as label_rules
 from fourfold.aliases import Label
 from fourfold.counting import rules
-from fourfold.counting.class_scores import score_matrix
+from fourfold.counting.class_scores import in_label_order, score_matrix
 from fourfold.counting.matrices import positive_of, results_of
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.scoring import grid_of, scores_maker
@@ -92,7 +92,7 @@ class Accumulator:
                         unwrapped(predicted, "predicted", False),
                     )
         if self._top_class:
-            predicted = self._top_classes(predicted)
+            predicted = self._top_classes(in_label_order(actual, predicted, self._request.labels))
         if (stage := self._stage) is not None and weights is None:
             if stage.append(actual, predicted) or self._staged_on_second_try(stage, actual, predicted):
                 return

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from typing import Any, Unpack
 
 import numpy as np
 
 from fourfold import labels as label_rules
-from fourfold.aliases import Array
+from fourfold.aliases import Array, Label
 from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.scoring import cell_arrays, sides_of
@@ -38,6 +38,21 @@ def score_matrix(scores: Any, labels: Sized, name: str, flatten: bool = False) -
     return matrix
 
 
+def column_names(frame: Any) -> list[Any] | None:
+    names = getattr(frame, "column_names", None) or getattr(frame, "columns", None)
+    return None if names is None else list(names)
+
+
+def in_label_order(actual: Any, scores: Any, labels: Sequence[Label] | None) -> Any:
+    """A frame whose columns are named after the labels is read by name. Columns 0, 1, 2, ... are not names."""
+    if hasattr(module := kind_of(type(scores)), "check_aligned"):
+        module.check_aligned({"actual": actual, "scores": scores})
+    names = column_names(scores)
+    if names is None or labels is None or set(names) != set(labels) or names == list(range(len(names))):
+        return scores
+    return scores.select(list(labels)) if hasattr(scores, "column_names") else scores[list(labels)]
+
+
 def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassScores:
     """From a matrix with a column of scores for each of `labels`: the top class, top-k, and each class's scores.
 
@@ -46,16 +61,13 @@ def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassS
     """
     if (data := options.pop("data", None)) is not None:
         actual, scores = _from_frame(actual, scores, data, options)
-    labels, named = options.get("labels"), getattr(scores, "columns", None)
+    labels, named = options.get("labels"), column_names(scores)
     if labels is None and named is None:
         raise InputError(
             "Say which label each column of scores stands for, with labels=model.classes_ or labels=range(k)."
         )
     options["labels"] = labels = label_rules.declared(list(named) if labels is None else labels)  # type: ignore[arg-type]
-    if named is not None and set(named) == set(labels):
-        scores = scores[list(labels)]
-    if hasattr(module := kind_of(type(scores)), "check_aligned"):
-        module.check_aligned({"actual": actual, "scores": scores})
+    scores = in_label_order(actual, scores, labels)
     matrix = score_matrix(scores, labels, "scores")
     # Row numbers go through as the scores, so that the rules on labels choose the rows.
     request = request_for({"actual": actual}, None, options, {"scores": np.arange(len(matrix))})
@@ -84,7 +96,12 @@ def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassS
 def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple[Any, Any]:
     from fourfold.sources import frames, names
 
-    if isinstance(data, (str, list)) or hasattr(data, "__fspath__") or isinstance(columns, str):
+    if (
+        isinstance(data, (str, list))
+        or hasattr(data, "__fspath__")
+        or isinstance(columns, str)
+        or not hasattr(data, "__len__")
+    ):
         raise InputError(
             "class_scores takes a frame in memory as data=, and a list of its columns as scores."
         )
@@ -95,6 +112,8 @@ def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple
 
     if options.get("labels") is None:
         options["labels"] = list(columns)
+    elif set(labels := label_rules.declared(options["labels"])) == set(columns):
+        options["labels"] = columns = labels
     if options.get("weights") is not None:
         options["weights"] = column("weights", options["weights"])
     if options.get("counts") is not None:

@@ -73,7 +73,9 @@ def compare_many(
 
     models: {name: predictions}, or with `data=` the names of the columns.
     """
-    columns = dict(models) if isinstance(models, Mapping) else models
+    if hasattr(models, "columns"):
+        models = {name: models[name] for name in models.columns}  # type: ignore[index]
+    columns = dict(models) if isinstance(models, Mapping) else models or ()
     if not isinstance(columns, dict):
         names = list(columns)
         columns = {name: name for name in names} if all(isinstance(name, str) for name in names) else {}
@@ -93,7 +95,9 @@ def compare_many(
 
     first, *others = columns
     comparisons = {name: against(first, name) for name in others}
-    if len({(each.total, each.skipped, each.metric) for each in comparisons.values()}) > 1:  # type: ignore[attr-defined]
+    # If each model drops as many rows alone as it does beside the first, all drop the same ones.
+    alone = [against(name, name) for name in columns] if options.get("missing") == "drop" else []
+    if len({(each.total, each.skipped, each.metric) for each in [*comparisons.values(), *alone]}) > 1:  # type: ignore[attr-defined]
         raise InputError(
             "The models differ in their missing rows or their labels, so they cannot be ranked on the same terms. "
             "Pass missing='keep', and name positive= or average=."

@@ -82,7 +82,7 @@ def results_of(labelled: Labelled, by: int, columns: int, make: Any) -> Any:
 
 def positive_of(labelled: Labelled, positive: Label, options: Options) -> Label:
     spell = labelled.reading.spell or label_rules.plain
-    wanted = None if positive is None else spell(positive)
+    wanted = label_rules.as_positive(positive, spell)
     return label_rules.choose_positive(wanted, labelled.labels, options.get("labels") is not None)
 
 
@@ -140,7 +140,9 @@ def binary(
     `positive` may be left out only when the labels are within {0, 1} or {-1, 1}.
     """
     if not options and by is None and (matrix := plain_matrix(actual, predicted)):
-        return matrix._binary(label_rules.choose_positive(label_rules.plain(positive), matrix._labels, False))
+        return matrix._binary(
+            label_rules.choose_positive(label_rules.as_positive(positive), matrix._labels, False)
+        )
     labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
     chosen = positive_of(labelled, positive, options)
     return results_of(labelled, groups, 2, lambda *parts: ConfusionMatrix(*parts)._binary(chosen))

@@ -20,6 +20,7 @@ from fourfold.sources import indicators, memory
 from fourfold.sources.batches import check_weights
 from fourfold.sources.columns import as_numbers, one_dimensional, unwrapped
 from fourfold.sources.kinds import kind_of
+from fourfold.sources.names import folded
 
 
 def multilabel(
@@ -34,6 +35,7 @@ def multilabel(
         if hasattr(module, "check_aligned"):
             module.check_aligned(given)
     named = [list(frame.columns) for frame in (actual, predicted) if hasattr(frame, "columns")]
+    named = [columns for columns in named if labels is None or columns != list(range(len(columns)))]
     names = (
         label_rules.declared(labels)
         if labels is not None
@@ -41,7 +43,11 @@ def multilabel(
         if named
         else None
     )
-    if len(named) == 2 and set(named[0]) != set(named[1]) and set(named[0]) & set(named[1]):
+    if (
+        len(named) == 2
+        and set(named[0]) != set(named[1])
+        and {*map(folded, named[0])} & {*map(folded, named[1])}
+    ):
         raise InputError(
             f"actual has the columns {listed(named[0])} and predicted has {listed(named[1])}. Pass the same ones."
         )

@@ -39,7 +39,7 @@ class Part:
         self.table, self.axes, self.cells = table, axes, table.settle()
         self.keys = [np.zeros(1 << axis.window.bits, np.int64) for axis in axes]
         # Interned ids run from 1 with no gaps, so only windows need a look at the cells.
-        windowed: cython.bint = any([axis.interner is None for axis in axes])  # noqa: C419
+        windowed: cython.bint = any([axis.interner is None for axis in axes])
         while windowed and (n := table.next_cells(cython.address(cursor), index, cells)):
             for position in range(len(axes) - 1, -1, -1):
                 bits: cython.int = cython.cast(Axis, axes[position]).window.bits

@@ -177,7 +177,7 @@ def ordinal(score: Score) -> uint64_t:
     sign: uint64_t = cython.cast(uint64_t, 1) << 63
     if Score is uint64_t:
         return score
-    elif Score is int64_t:  # noqa: RET505
+    elif Score is int64_t:
         return score ^ sign
     else:
         real: cython.double = score + 0.0

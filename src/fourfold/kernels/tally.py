@@ -287,7 +287,9 @@ class Counter:
                 norms = cython.cast(cython.p_double, cnp.PyArray_DATA(result.norms)) + done
                 for at in range(n):
                     weights[at] = cells[at].weight + cells[at].rounding
-                    norms[at] = sqrt(cells[at].squares) / self.scale
+                    # The squares of weights far below the heaviest vanish, but a norm is never less than this.
+                    least: cython.double = weights[at] / sqrt(rows[at]) if cells[at].squares < 1e-300 else 0
+                    norms[at] = max(sqrt(cells[at].squares) / self.scale, least)
             shift: cython.int = self.table.bits
             for position in range(self.count):
                 bits: cython.int = cython.cast(Axis, self.pointers[position]).window.bits

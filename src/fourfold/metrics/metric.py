@@ -69,6 +69,11 @@ class Metric:
     def __get__(self, result: Measured | None, owner: type) -> Metric | float:
         return self if result is None else result.metric(self)
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return (
+            (known, (self.name,)) if METRICS.get(self.name) is self else object.__reduce_ex__(self, protocol)
+        )
+
     def binary_terms(self, tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
         if not self.whole:
             return self.terms(tp, fp, fn, tn)

@@ -79,6 +79,8 @@ class Requirement(NamedTuple):
             kinds = ["Counts", "ConfusionMatrix"] if find(self.metric).whole else ["Counts"]
             name = self.metric
             advice = f"Each class has its own {name}: name --positive, or write {name}[LABEL], {name}[*] or macro_{name}."
+        if not any(hasattr(result_of(candidate), "interval") for candidate in candidates):
+            advice = "A comparison of two models has only 'difference', as in 'difference.low>0'."
         for candidate in candidates:
             if any(kind.__name__ in kinds for kind in type(result_of(candidate)).__mro__):
                 return candidate
@@ -92,6 +94,10 @@ class Requirement(NamedTuple):
         name = " ".join(filter(None, [self.end and f"the {self.end} end of", self.average, self.metric]))
         for whose, part in parts.items():
             value = self._value(part, level)
+            # The mean of 0.7 and 0.1 meets 0.4, though it rounds to a hair below.
+            value = (
+                self.bound if math.isclose(value, self.bound, rel_tol=1e-15) and self.bound != 1 else value
+            )
             if math.isnan(value):
                 yield f"{name}{whose}{where} is undefined"
             elif not _COMPARISONS[self.comparison](value, self.bound):

@@ -70,6 +70,14 @@ class ScoresView(View):
             found.append(
                 Finding("undefined_metric", "ROC AUC is undefined, because only one class actually occurs.")
             )
+        elif self.scores._grid is not None and self.scores._unordered() > 0.1:
+            advice = "Choose thresholds that span the scores."
+            found.append(
+                Finding(
+                    "coarse_grid",
+                    f"Most scores fall in the same steps of the grid, so ROC AUC is not known. {advice}",
+                )
+            )
         elif auc.high < 0.5:
             advice = f"Check that a higher score means {quoted(self.scores.positive)}."
             found.append(Finding("looks_inverted", f"{opening}, so the scores look inverted. {advice}"))
@@ -95,7 +103,11 @@ class ScoresView(View):
                 else f"Flag scores of {threshold_text(choice.threshold)} or more"
             )
             return f"{rule}. That {found}, at a cost of {cost_text(choice.cost)}; the best constant guess costs {cost_text(self._constant_cost())}."
-        if self.findings and self.findings[0].code in ("looks_inverted", "no_better_than_chance"):
+        if self.findings and self.findings[0].code in (
+            "coarse_grid",
+            "looks_inverted",
+            "no_better_than_chance",
+        ):
             return self.findings[0].message
         where = (
             "The predicted labels"

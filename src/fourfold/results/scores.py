@@ -91,12 +91,23 @@ class Scores(Result):
                 limits = estimate, estimate, "none"
             elif area.name == "roc_auc":
                 limits = areas.auc_limits(estimate, self._positives, self._negatives, level)
+                if self._grid is not None:
+                    limits = limits[0] - self._unordered(), limits[1] + self._unordered(), limits[2]
             else:
                 limits = (
                     *areas.share_of_rows(estimate, self._positives.effective_rows(), level),
                     "Wilson on the positives",
                 )
         return interval.around(estimate, *limits, level, area)
+
+    def _unordered(self) -> float:
+        """The most by which a grid's ROC AUC can be off: half the share of pairs that fall in one step."""
+        positives, negatives = self._positives.distinct(), self._negatives.distinct()
+        _, here, there = np.intersect1d(positives.scores, negatives.scores, True, return_indices=True)
+        return (
+            float((positives.each()[here] / positives.total) @ (negatives.each()[there] / negatives.total))
+            / 2
+        )
 
     def at(self, threshold: float) -> Counts:
         """The counts when rows that score this or more are flagged."""

@@ -14,7 +14,7 @@ from fourfold.aliases import Array
 from fourfold.errors import InputError, shown
 from fourfold.metrics.metric import Metric, MetricLike, check_prevalence, find, quietly
 from fourfold.metrics.ranking import flagged_at
-from fourfold.results.base import check_costs
+from fourfold.results.base import Result, check_costs
 from fourfold.results.counts import Counts
 
 if TYPE_CHECKING:
@@ -51,6 +51,9 @@ class Choice:
     cost: float | None
     _scores: Scores = field(repr=False, compare=False)
     _goal: Goal = field(repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        return Result._repr_html_(self)  # type: ignore[arg-type]
 
     def stability(self, level: float = 0.95) -> Stability:
         """How far this threshold moves under resampling, and what it is worth on rows that it was not tuned on."""

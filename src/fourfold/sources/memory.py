@@ -81,6 +81,9 @@ def prepared(request: Request, names: Sequence[str]) -> tuple[list[Any], tuple[i
     ]
     if request.flatten and any(len(shape) > 1 for shape in shapes):
         check_same_shape(names, shapes)
+        headers = [list(given.columns) for given in request.given.values() if hasattr(given, "columns")]
+        if any(header != headers[0] and set(header) == set(headers[0]) for header in headers):
+            raise InputError("These frames have the same columns in different orders. Put them in one order.")
     columns = []
     for position, (name, value) in enumerate(zip(names, values)):
         if isinstance(value, np.ndarray):

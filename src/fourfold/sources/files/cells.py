@@ -106,6 +106,10 @@ def interpret(request: Request, reading: Reading, case: str | None) -> list[dict
     meanings = [
         {text: vocabulary(text) for text in column} for vocabulary, column in zip(vocabularies, values)
     ]
+    if request.labels is None and not any(isinstance(_number(text or ""), float) for text in values[0]):
+        # A word among the predictions must not turn scores into classes.
+        for meaning in meanings[1:count]:
+            meaning |= {text: number for text in meaning if isinstance(number := _number(text or ""), float)}
     reading.tally.values = [[meaning[text] for text in column] for meaning, column in zip(meanings, values)]
     reading.spell = shared
     actual, *others = (

@@ -11,6 +11,7 @@ import numpy as np
 
 from fourfold.errors import InputError, shown
 from fourfold.sources import names
+from fourfold.sources.files.cells import as_text
 from fourfold.sources.files.table import HEADER_SEARCH, LONGEST_LINE, THOUSANDS, GridTable, Record
 from fourfold.sources.request import Reading
 
@@ -20,8 +21,8 @@ _SEPARATORS = ",\t;|"
 class Delimited(GridTable):
     def _parsed(self, lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-        padding = re.compile(f'" +(?={re.escape(separator)}|\r|$)')
-        tidy = (padding.sub('"', line) if '" ' in line else line for line in lines)
+        padding = re.compile(f'(?<!")((?:"")*") +(?={re.escape(separator)}|\r|$)')
+        tidy = (padding.sub(r"\1", line) if '" ' in line else line for line in lines)
         return csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=strict)
 
     def read_header(self) -> list[str]:
@@ -47,8 +48,9 @@ class Delimited(GridTable):
         numeric = names.choose(self.request.given, rows[at], self.source.name)[self.request.keys :]
         commas = [row[k].strip() for row in below for k in numeric if k < len(row) and "," in row[k]]
         self.decimal_comma = self.separator == ";" or not all(map(THOUSANDS.match, commas))
-        # DuckDB is trusted to skip only lines that it cannot read as anything else.
-        self.plain_titles = not any('"' in line for line in head[:at])
+        # DuckDB takes the first line end for that of all rows, and miscounts the lines to skip if they hold quotes.
+        self.line_ends = {line[len(line.rstrip("\r\n")) :] for line in head} - {""}
+        self.plain_start = len(self.line_ends) == 1 and not any('"' in line for line in head[:at])
         return rows[at]
 
     def records(self) -> Iterator[Record]:
@@ -82,14 +84,27 @@ class Delimited(GridTable):
                     "so a quote is probably left open. Mend that row."
                 )
 
+        lines = (line.split(self.separator) for line in self.separator.join(row).splitlines())
+        labels = self.positions[: self.request.keys]
+        whole_rows = sum(
+            len(cells) == len(self.header) and all(as_text(cells[k]) in self.first_labels for k in labels)
+            for cells in lines
+        )
+        if whole_rows > 1:
+            raise InputError(
+                f"{self.place(number)} opens a quote that takes in the rows below it. "
+                'Mend that row; a quote inside quoted text is written twice, as "".'
+            )
+
+    def _has_quotes(self) -> bool:
+        with self.source.open() as file:
+            return any(b'"' in block for block in iter(lambda: file.read(1 << 18), b""))
+
     def _spans_rows(self, cell: str) -> bool:
         return self.separator in cell and ("\n" in cell.strip() or "\r" in cell.strip())
 
     def scans(self) -> Iterable[str]:
-        if (
-            self.options.encoding not in (None, "utf-8", "utf8", "UTF-8", "utf-8-sig")
-            or not self.plain_titles
-        ):
+        if self.options.encoding not in (None, "utf-8", "utf8", "UTF-8", "utf-8-sig") or not self.plain_start:
             return
         from fourfold.sources.files.engine import path_literal, text_literal
 
@@ -101,9 +116,19 @@ class Delimited(GridTable):
             f"columns={dict.fromkeys(every, 'VARCHAR')}, strict_mode=true, hive_partitioning=false, "
             f"buffer_size=8000000, compression='{'gzip' if self.source.compressed else 'none'}')"
         )
+        others = [name for position, name in enumerate(every) if position not in self.positions]
+        if others and (self.source.compressed or self._has_quotes()):
+            # A stray quote in any column can take in the rows below it, which only reading row by row can judge.
+            end = ord(min(self.line_ends)[-1])
+            spans = " OR ".join(
+                f"(contains({name}, chr({end})) AND contains({name}, '{self.separator}'))" for name in others
+            )
+            scan += f" WHERE CASE WHEN {spans} THEN error('a cell spans rows') ELSE true END"
+        else:
+            scan += " WHERE true"
         yield scan
         # Telling a blank row from one with only its labels missing takes every column, so it is not tried first.
-        scan += f" WHERE trim(concat({', '.join(every)})) <> ''"
+        scan += f" AND trim(concat({', '.join(every)}), ' \t\xa0') <> ''"
         if self.request.keys < len(self.positions):
             same = (
                 f"trim(f{k}) IS NOT DISTINCT FROM {text_literal(self.header[k].strip())}"

@@ -60,7 +60,8 @@ def _connection(megabytes_a_thread: int) -> Iterator[duckdb.DuckDBPyConnection]:
             yield connection
         except BaseException as error:
             connection.interrupt()
-            if isinstance(error.__cause__, KeyboardInterrupt):
+            # This is how DuckDB reports Ctrl-C.
+            if type(error) is RuntimeError and "interrupted" in str(error):
                 raise KeyboardInterrupt from None
             raise
 
@@ -73,7 +74,7 @@ def rows(query: str, source: Source) -> Iterator[tuple[Any, ...]]:
                 yield from batch
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
-        raise InputError(f"{source.name} is cut short or damaged ({cause}). Get a whole copy.") from error
+        raise InputError(f"{source.name} cannot be read, and may be cut short or damaged: {cause}") from error
 
 
 def count(table: FileTable, scan: str) -> Reading | None:

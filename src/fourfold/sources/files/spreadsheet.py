@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import zipfile
 from collections.abc import Iterator
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -10,6 +12,10 @@ from fourfold.errors import InputError, listed, shown
 from fourfold.sources import names
 from fourfold.sources.files.cells import as_text
 from fourfold.sources.files.table import HEADER_SEARCH, GridTable, Record
+
+_NO_VALUE = re.compile(
+    rb'<c r="[A-Z]+(\d+)"(?:[^>]*t="e"|(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)'
+)
 
 
 class Spreadsheet(GridTable):
@@ -42,7 +48,28 @@ class Spreadsheet(GridTable):
         self._rows = sheets[sheet]
         header = [as_text(cell) or "" for cell in self._rows[self._at]]
         self.check_titles(self._rows[: self._at], header, self._rows[self._at + 1 :][:HEADER_SEARCH])
+        self._check_blank_rows(len(book.sheet_names) == 1)
         return header
+
+    def _check_blank_rows(self, only_sheet: bool) -> None:
+        """calamine reads an error, or a formula that was never worked out, as an empty cell."""
+        blank = {
+            number
+            for number, row in enumerate(self._rows, 1)
+            if number > self._at and not any(map(as_text, row))
+        }
+        if not (blank or only_sheet) or not zipfile.is_zipfile(self.source.path):
+            return
+        with zipfile.ZipFile(self.source.path) as book:
+            for part in book.namelist():
+                for match in _NO_VALUE.finditer(
+                    book.read(part) if part.startswith("xl/worksheets/sheet") else b""
+                ):
+                    if (number := int(match[1])) in blank or (only_sheet and number > len(self._rows)):
+                        raise InputError(
+                            f"{self.place(number)} holds only errors, or formulas with no saved value. "
+                            "Mend or remove that row, and save the workbook from a spreadsheet program."
+                        )
 
     def _sheets(self, book: CalamineWorkbook) -> list[str]:
         if self.options.sheet is None:

@@ -78,7 +78,9 @@ class FileTable:
                 continue
             except engine.Unreadable:
                 break
-            if reading is None or not self.doubts(reading):
+            if reading is None:
+                break
+            if not self.doubts(reading):
                 return self.cleaned(reading)
         return self.cleaned(batches.joined(self.request, self._batches()))
 
@@ -120,7 +122,9 @@ class FileTable:
                 raise InputError(
                     f"{self.names[position]} must hold plain numbers, but has {shown(cell)} at {place(row)}. {advice}"
                 ) from None
-        return np.array(numbers, None if is_count and max(numbers) < 2**63 else np.float64)
+        if is_count and all(number % 1 == 0 and abs(number) < 2**63 for number in numbers):
+            return np.array([int(number) for number in numbers], np.int64)
+        return np.array(numbers, np.float64)
 
     def _number(self, cell: Any, is_count: bool) -> float:
         if not isinstance(cell, str):
@@ -164,7 +168,8 @@ class GridTable(FileTable):
     def find_header(self, rows: Sequence[Sequence[Any]]) -> int | None:
         """The first row that names every wanted column."""
         given = self.request.given
-        named = (all(names.candidates(role, wanted, row) for role, wanted in given.items()) for row in rows)
+        texts = ([as_text(cell) or "" for cell in row] for row in rows)
+        named = (all(names.candidates(role, wanted, row) for role, wanted in given.items()) for row in texts)
         return next((position for position, found in enumerate(named) if found), None)
 
     def likeliest_header(self, rows: Sequence[Sequence[Any]]) -> list[str]:
@@ -181,9 +186,9 @@ class GridTable(FileTable):
     ) -> None:
         """Rows above the header are passed over, so they must not be predictions."""
         positions = names.choose(self.request.given, header, self.source.name)[: self.request.keys]
-        seen = {as_text(row[position]) for row in below for position in positions if position < len(row)} - {
-            None
-        }
+        seen = self.first_labels = {
+            as_text(row[position]) for row in below for position in positions if position < len(row)
+        } - {None}
         for row in above:
             if len(row) > max(positions) and all(as_text(row[position]) in seen for position in positions):
                 raise InputError(
@@ -219,7 +224,11 @@ class GridTable(FileTable):
 
     def _without_repeated_header(self, reading: Reading) -> Reading | None:
         """A row of column names is a header again, unless those names are also labels in other rows."""
-        tally, title = reading.tally, {names.folded(name) for name in self.header}
+        rest = self._without_rows_of({names.folded(self.header[k]) for k in self.positions}, reading)
+        return rest and self._without_rows_of({names.folded(name) for name in self.header}, rest)
+
+    def _without_rows_of(self, title: set[str], reading: Reading) -> Reading | None:
+        tally = reading.tally
         is_name = [np.array([names.folded(value) in title for value in values]) for values in tally.values]
         if reading.scores or not all(flags.any() for flags in is_name):
             return reading
