@@ -39,22 +39,16 @@ def clusters():
 
     with tempfile.TemporaryDirectory() as folder:
         for part in range(8):
-            pl.DataFrame(dict(zip("ap", labels(LARGE // 8, 10, seed=part)))).write_parquet(
-                f"{folder}/{part}.parquet"
-            )
+            pl.DataFrame(dict(zip("ap", labels(LARGE // 8, 10, seed=part)))).write_parquet(f"{folder}/{part}.parquet")
         scan = pl.scan_parquet(folder)
-        yield case(
-            "Polars", scan, lambda: scan.group_by("a", "p").agg(n=pl.len()).collect(engine="streaming")
-        )
+        yield case("Polars", scan, lambda: scan.group_by("a", "p").agg(n=pl.len()).collect(engine="streaming"))
         relation = duckdb.read_parquet(f"{folder}/*.parquet")
         yield case("DuckDB", relation, lambda: relation.aggregate("count(*) AS n", "a, p").fetchnumpy()["n"])
         with cluster():
             frame = dask.dataframe.read_parquet(folder)
             yield case("Dask", frame, lambda: frame.groupby(["a", "p"]).size().compute())
         os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
-        with (
-            SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark
-        ):
+        with SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark:
             rows = spark.read.parquet(folder)
             pairs = rows.selectExpr("double(p)", "double(a)")
             for _ in range(5):
@@ -95,5 +89,6 @@ def billion():
             )
             done.set()
             print(
-                f"{cm.total:,} rows, accuracy {cm.accuracy:.5f}: {time.perf_counter() - start:.0f} s, {peak[0] / 1e6:.0f} MB a worker"
+                f"{cm.total:,} rows, accuracy {cm.accuracy:.5f}: {time.perf_counter() - start:.0f} s, "
+                f"{peak[0] / 1e6:.0f} MB a worker"
             )

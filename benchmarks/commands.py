@@ -13,7 +13,10 @@ from harness import Case, labels, size
 
 import fourfold
 
-BARE = "import duckdb; print(sum(n for a, p, n in duckdb.sql(\"SELECT actual, predicted, count(*) FROM '{}' GROUP BY ALL\").fetchall() if a == p))"
+BARE = (
+    "import duckdb; print(sum(n for a, p, n in duckdb.sql(\"SELECT actual, predicted, count(*) FROM '{}' GROUP "
+    'BY ALL").fetchall() if a == p))'
+)
 PANDAS = "import pandas as pd; d = pd.read_{}('{}'); "
 GROUPED = "print(sum(n for (a, p), n in d.groupby(['actual', 'predicted']).size().items() if a == p))"
 LEARNED = "from sklearn.metrics import confusion_matrix as c; print(c(d.actual, d.predicted).trace())"
@@ -21,16 +24,12 @@ LEARNED = "from sklearn.metrics import confusion_matrix as c; print(c(d.actual, 
 
 def python(*arguments):
     return lambda: (
-        subprocess.run(
-            [sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True
-        ).stdout
+        subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
     )
 
 
 def right_answers(output):
-    return (
-        sum(n for a, p, n in json.loads(output)["cells"] if a == p) if output.startswith("{") else int(output)
-    )
+    return sum(n for a, p, n in json.loads(output)["cells"] if a == p) if output.startswith("{") else int(output)
 
 
 def commands():
@@ -48,9 +47,7 @@ def commands():
     with tempfile.TemporaryDirectory() as folder:
         for rows, suffix in ((100, "csv"), (15_000_017, "csv"), (15_000_017, "parquet")):
             path, (actual, predicted) = Path(folder) / f"{rows}.{suffix}", labels(rows, 10)
-            frame = pl.DataFrame(
-                {"id": np.arange(rows), "actual": names[actual], "predicted": names[predicted]}
-            )
+            frame = pl.DataFrame({"id": np.arange(rows), "actual": names[actual], "predicted": names[predicted]})
             getattr(frame, f"write_{suffix}")(path)
             peers = {"pandas": python("-c", PANDAS.format(suffix, path) + GROUPED)}
             if suffix == "csv":

@@ -32,11 +32,7 @@ def signature(result):
         cells = [result.tp, result.fp, result.fn, result.tn]
     else:
         cells = (
-            result["n"]
-            if isinstance(result, pl.DataFrame)
-            else result[-1]
-            if isinstance(result, pa.Table)
-            else result
+            result["n"] if isinstance(result, pl.DataFrame) else result[-1] if isinstance(result, pa.Table) else result
         )
     cells = np.asarray(cells, float)
     return cells.sum(), (cells**2).sum()
@@ -58,21 +54,11 @@ def numbers(name, a, p, classes=None, floor=False, slow=False):
     """Peers that need the number of classes are told it."""
     peers = {"Polars": lambda: by_polars(a, p)}
     if classes:
-        narrow = (
-            "u1"
-            if classes <= 16 and a.itemsize == 1
-            else "u2"
-            if classes <= 255 and a.itemsize == 1
-            else "i8"
-        )
-        peers["bincount"] = lambda: np.bincount(
-            a.astype(narrow, copy=False) * classes + p.astype(narrow, copy=False)
-        )
+        narrow = "u1" if classes <= 16 and a.itemsize == 1 else "u2" if classes <= 255 and a.itemsize == 1 else "i8"
+        peers["bincount"] = lambda: np.bincount(a.astype(narrow, copy=False) * classes + p.astype(narrow, copy=False))
     if classes and a.dtype.kind != "f" and a.flags.contiguous:
         x, y = torch.from_numpy(a), torch.from_numpy(p)
-        peers["torchmetrics"] = lambda: functional.multiclass_confusion_matrix(
-            y, x, classes, validate_args=False
-        )
+        peers["torchmetrics"] = lambda: functional.multiclass_confusion_matrix(y, x, classes, validate_args=False)
     if classes == 2:
         peers["rapidstats"] = lambda: rapidstats.metrics.confusion_matrix(a, p)
     if slow:
@@ -83,12 +69,7 @@ def numbers(name, a, p, classes=None, floor=False, slow=False):
         )
     named = ("scikit-learn", "torchmetrics") if len(a) == SMALL else ("scikit-learn",)
     return Case(
-        f"{size(len(a))} {name}",
-        lambda: ff.confusion(a, p),
-        peers,
-        signature,
-        reading(a, p) if floor else None,
-        named,
+        f"{size(len(a))} {name}", lambda: ff.confusion(a, p), peers, signature, reading(a, p) if floor else None, named
     )
 
 
@@ -98,11 +79,7 @@ def arrays():
     yield numbers("bool", *(column.astype(bool) for column in labels(LARGE, 2)), 2, True, True)
     for order in ("shuffled", "in runs"):
         yield numbers(
-            f"uint8, 19 classes, {order}",
-            *(column.astype("u1") for column in labels(LARGE, 19, order)),
-            19,
-            True,
-            True,
+            f"uint8, 19 classes, {order}", *(column.astype("u1") for column in labels(LARGE, 19, order)), 19, True, True
         )
     for rows in (SMALL, MEDIUM):
         for classes in (2, 10, 1000):
@@ -165,9 +142,7 @@ def shapes_of(rows):
 def texts():
     for rows in (SMALL, 1_000_003):
         yield from texts_of(rows, "short", [f"{'cdx'[k % 3] * (1 + k % 7)}{k}" for k in range(20)], True)
-    yield from texts_of(
-        1_000_003, "long", [f"catégorie/{'très ' * (k % 9)}longue 分類 {k}" for k in range(200)], False
-    )
+    yield from texts_of(1_000_003, "long", [f"catégorie/{'très ' * (k % 9)}longue 分類 {k}" for k in range(200)], False)
 
 
 def texts_of(rows, length, names, every_kind):
@@ -211,16 +186,11 @@ def texts_of(rows, length, names, every_kind):
         fixed = [column.astype(str) for column in shared]
         yield in_python("fixed-width arrays", *fixed)
         variable = [column.astype("T") for column in fixed]
-        yield case(
-            "StringDType", *variable, Counter=lambda: Counter(zip(*(column.tolist() for column in variable)))
-        )
+        yield case("StringDType", *variable, Counter=lambda: Counter(zip(*(column.tolist() for column in variable))))
         a, p = (pd.Series(column, dtype=pd.CategoricalDtype(names)) for column in shared)
         categories = [column.cast(pl.Categorical) for column in series]
         yield case(
-            "pandas categoricals",
-            a,
-            p,
-            bincount=lambda: np.bincount(a.array.codes.astype("i2") * 20 + p.array.codes),
+            "pandas categoricals", a, p, bincount=lambda: np.bincount(a.array.codes.astype("i2") * 20 + p.array.codes)
         )
         yield case("Polars categoricals", *categories, Polars=lambda: by_polars(*categories))
 

@@ -11,16 +11,8 @@ from sklearn import metrics
 
 from fourfold import sklearn as ours
 
-PARAMETERS = {
-    name: inspect.signature(getattr(ours, name)).parameters for name in ours.__all__ if name != "scorer"
-}
-MULTILABEL = [
-    "accuracy_score",
-    "hamming_loss",
-    "f1_score",
-    "multilabel_confusion_matrix",
-    "classification_report",
-]
+PARAMETERS = {name: inspect.signature(getattr(ours, name)).parameters for name in ours.__all__ if name != "scorer"}
+MULTILABEL = ["accuracy_score", "hamming_loss", "f1_score", "multilabel_confusion_matrix", "classification_report"]
 
 
 def numbers_in(result):
@@ -34,9 +26,7 @@ def numbers_in(result):
 
 
 def case(name, what, *columns):
-    defaults = {"beta": 2, "zero_division": 0} | (
-        {} if "y_score" in PARAMETERS[name] else {"average": "macro"}
-    )
+    defaults = {"beta": 2, "zero_division": 0} | ({} if "y_score" in PARAMETERS[name] else {"average": "macro"})
     options = {key: value for key, value in defaults.items() if key in PARAMETERS[name]}
     mine, theirs = (partial(getattr(module, name), *columns, **options) for module in (ours, metrics))
     return Case(f"{name}, {what}", mine, {"scikit-learn": theirs}, numbers_in)
@@ -45,18 +35,14 @@ def case(name, what, *columns):
 def drop_in():
     words = np.array([f"class {k}" for k in range(10)], object)
     for rows, kind in ((100, "integers"), (5_000_011, "integers"), (1_000_003, "strings")):
-        many, two = (
-            [words[column] if kind == "strings" else column for column in labels(rows, k)] for k in (10, 2)
-        )
+        many, two = ([words[column] if kind == "strings" else column for column in labels(rows, k)] for k in (10, 2))
         for name, parameters in PARAMETERS.items():
             if "y_score" not in parameters:
                 yield case(name, f"{size(rows)} {kind}", *(two if "likelihood" in name else many))
     for rows in (100, 10_000_019):
         actual, scores, _ = scored(rows, "float64")
         yield from (
-            case(name, f"{size(rows)} scores", actual, scores)
-            for name in PARAMETERS
-            if "y_score" in PARAMETERS[name]
+            case(name, f"{size(rows)} scores", actual, scores) for name in PARAMETERS if "y_score" in PARAMETERS[name]
         )
     generator = np.random.default_rng(0)
     dense = (generator.random((2, 200_003, 50)) < 0.1).astype(int)
@@ -65,6 +51,5 @@ def drop_in():
         sparse.random_array((500_009, 5000), density=0.001, rng=generator, format="csr") > 0 for _ in range(2)
     )
     yield from (
-        case(name, "500,000 x 5,000 sparse", first.astype(int), (first + second).astype(int))
-        for name in MULTILABEL
+        case(name, "500,000 x 5,000 sparse", first.astype(int), (first + second).astype(int)) for name in MULTILABEL
     )

@@ -37,9 +37,7 @@ def labels(rows, classes, dtype, order, accuracy=0.8):
     if order == "in runs":
         actual = actual.sort().values
     guesses = torch.randint(classes, (rows,), device="cuda")
-    return actual.to(dtype), torch.where(torch.rand(rows, device="cuda") < accuracy, actual, guesses).to(
-        dtype
-    )
+    return actual.to(dtype), torch.where(torch.rand(rows, device="cuda") < accuracy, actual, guesses).to(dtype)
 
 
 def line(rows, classes, dtype, order):
@@ -54,10 +52,7 @@ def line(rows, classes, dtype, order):
     assert (accumulator.result().to_numpy().ravel() == bincount().cpu().numpy()).all()
     calls = 500 if rows < 10_000 else 10
     own = milliseconds(lambda: accumulator.update(actual, predicted), calls)
-    plain, metrics = (
-        milliseconds(bincount, calls),
-        milliseconds(lambda: peer.update(predicted, actual), calls),
-    )
+    plain, metrics = (milliseconds(bincount, calls), milliseconds(lambda: peer.update(predicted, actual), calls))
     words = [column[: rows // 8 * 8].view(torch.int64) for column in (actual, predicted)]
     reading = milliseconds(lambda: [column.sum() for column in words], calls)
     name = f"{rows:,} {str(dtype).removeprefix('torch.')}, {classes:,} classes, {order}"

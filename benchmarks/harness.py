@@ -66,17 +66,13 @@ def ratio(value):
 
 
 def table(title, cases, wanted=""):
-    print(
-        f"\n### {title}\n\n| Case | fourfold | Fastest peer | Speed-up | Also |\n| --- | --: | --- | --: | --- |"
-    )
+    print(f"\n### {title}\n\n| Case | fourfold | Fastest peer | Speed-up | Also |\n| --- | --: | --- | --: | --- |")
     for case in cases:
         if wanted not in case.name:
             continue
         times = medians(case)
         ours, fastest = times["fourfold"], min(case.peers, key=times.get)
-        also = [
-            f"{ratio(times[name] / ours)} {name}" for name in case.named if name != fastest and name in times
-        ]
+        also = [f"{ratio(times[name] / ours)} {name}" for name in case.named if name != fastest and name in times]
         also += [f"{ours / times['floor']:.2f} of the floor's time"] if case.floor else []
         cells = (
             case.name,

@@ -1,6 +1,7 @@
 """How often each 95% interval holds the truth, and each test cries wolf, in simulation.
 
 Run with no arguments for every table, or name some: binary multiclass weighted paired gaps areas.
+A number among them sets the samples for each cell.
 """
 
 import itertools
@@ -40,9 +41,7 @@ class Scorecard(defaultdict):
 
 def four_shares(prevalence, skill):
     recall, specificity = skill
-    return np.array([recall, 1 - specificity, 1 - recall, specificity]) * np.tile(
-        [prevalence, 1 - prevalence], 2
-    )
+    return np.array([recall, 1 - specificity, 1 - recall, specificity]) * np.tile([prevalence, 1 - prevalence], 2)
 
 
 def counts_of(four):
@@ -75,12 +74,7 @@ def class_shares(classes, sizes, accuracy):
 def multiclass(cell, samples=1000, names=None):
     classes, sizes, rows_a_class, accuracy = cell
     shares, card, generator = class_shares(classes, sizes, accuracy), Scorecard(), np.random.default_rng(2)
-    averaged = [
-        (name, average)
-        for average in ("macro", "weighted", "micro")
-        for name in NAMES
-        if "_kappa" not in name
-    ]
+    averaged = [(name, average) for average in ("macro", "weighted", "micro") for name in NAMES if "_kappa" not in name]
     names = names or [(name,) for name in WHOLE] + averaged
     truths = {name: ff.ConfusionMatrix.from_array(shares).metric(*name) for name in names}
     used = np.nonzero(shares)
@@ -95,15 +89,11 @@ def multiclass(cell, samples=1000, names=None):
 def weighted(cell, samples=2000):
     rows, prevalence, skill, kind = cell
     shares, card, generator = four_shares(prevalence, skill), Scorecard(), np.random.default_rng(3)
-    heaviness = np.array(
-        {"random": [1, 1, 1, 1], "by class": [5, 1, 5, 1], "heavier on errors": [1, 3, 3, 1]}[kind]
-    )
+    heaviness = np.array({"random": [1, 1, 1, 1], "by class": [5, 1, 5, 1], "heavier on errors": [1, 3, 3, 1]}[kind])
     truth = counts_of(shares * heaviness)
     for _ in range(samples):
         cells = generator.choice(4, rows, p=shares)
-        counts = ff.binary(
-            cells % 2 == 0, cells < 2, weights=generator.lognormal(0, 0.7, rows) * heaviness[cells]
-        )
+        counts = ff.binary(cells % 2 == 0, cells < 2, weights=generator.lognormal(0, 0.7, rows) * heaviness[cells])
         for name in ("accuracy", "recall", "precision", "mcc"):
             found = counts.interval(name)
             card.add(f"{name}, weights {kind}", found.low, found.high, truth.metric(name))
@@ -115,9 +105,7 @@ def paired(cell, samples=1500):
     rows, classes, prevalence, accuracy, gain = cell
     generator, card = np.random.default_rng(4), Scorecard()
     prior = np.array([1 - prevalence, prevalence]) if classes == 2 else np.full(classes, 1 / classes)
-    a, other = (
-        np.where(np.eye(classes), right, (1 - right) / (classes - 1)) for right in (accuracy, accuracy + gain)
-    )
+    a, other = (np.where(np.eye(classes), right, (1 - right) / (classes - 1)) for right in (accuracy, accuracy + gain))
     shares = prior[:, None, None] * a[:, :, None] * (np.eye(classes) + other[:, None, :]) / 2
     cells = np.indices(shares.shape).reshape(3, -1)
     for name in ("accuracy", "f1", "balanced_accuracy", "mcc"):
@@ -169,9 +157,7 @@ def areas(cell, samples=1500):
 GRIDS = {
     binary: BINARY_GRID,
     multiclass: MULTICLASS_GRID,
-    weighted: list(
-        itertools.product([50, 200, 2000], [0.5, 0.1], SKILLS, ["random", "by class", "heavier on errors"])
-    ),
+    weighted: list(itertools.product([50, 200, 2000], [0.5, 0.1], SKILLS, ["random", "by class", "heavier on errors"])),
     paired: [
         (rows, classes, prevalence, accuracy, gain)
         for rows, (classes, prevalence) in itertools.product([50, 200, 2000], [(2, 0.5), (2, 0.1), (5, None)])
@@ -195,15 +181,12 @@ def table(simulation, pool, options):
     for name, cells in by_name.items():
         held, widths, places = zip(*cells)
         width = "" if math.isnan(np.mean(widths)) else f"{np.mean(widths):.3f}"
-        print(
-            f"| {name} | {min(held):.3f} | {np.mean(held):.3f} | {width} | {places[np.argmin(held)]} |",
-            flush=True,
-        )
+        print(f"| {name} | {min(held):.3f} | {np.mean(held):.3f} | {width} | {places[np.argmin(held)]} |", flush=True)
 
 
 if __name__ == "__main__":
     wanted = [word for word in sys.argv[1:] if not word.isdecimal()]
-    sizes = {"samples": int(word) for word in sys.argv[1:] if word.isdecimal()}
+    sizes = next(({"samples": int(word)} for word in sys.argv[1:] if word.isdecimal()), {})
     with Pool() as workers:
         for each in GRIDS:
             if each.__name__ in wanted or not wanted:

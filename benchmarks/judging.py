@@ -8,18 +8,7 @@ from sklearn import metrics
 
 import fourfold as ff
 
-TEN = [
-    "accuracy",
-    "precision",
-    "recall",
-    "specificity",
-    "npv",
-    "fpr",
-    "f1",
-    "balanced_accuracy",
-    "mcc",
-    "kappa",
-]
+TEN = ["accuracy", "precision", "recall", "specificity", "npv", "fpr", "f1", "balanced_accuracy", "mcc", "kappa"]
 
 
 def results():
@@ -31,11 +20,7 @@ def results():
 
     def every_class():
         cm = ff.confusion(x, y)
-        return [
-            cm.interval(name, average)
-            for name in ("precision", "recall", "f1")
-            for average in (None, "macro")
-        ]
+        return [cm.interval(name, average) for name in ("precision", "recall", "f1") for average in (None, "macro")]
 
     yield Case(
         "1,000 classes, class and macro intervals",
@@ -49,20 +34,12 @@ def results():
 
 def results_of(rows, classes):
     a, p = labels(rows, classes)
-    q, name = (
-        np.where(np.random.default_rng(1).random(rows) < 0.3, a, p),
-        f"{size(rows)} rows, {classes:,} classes",
-    )
+    q, name = (np.where(np.random.default_rng(1).random(rows) < 0.3, a, p), f"{size(rows)} rows, {classes:,} classes")
     peers = {"classification_report": lambda: metrics.classification_report(a, p, zero_division=0)}
     yield Case(f"text report, {name}", lambda: str(ff.report(ff.confusion(a, p))), peers)
-    yield Case(
-        f"compare, {name}", lambda: ff.compare(a, p, q).p_value, {"one confusion": lambda: ff.confusion(a, p)}
-    )
+    yield Case(f"compare, {name}", lambda: ff.compare(a, p, q).p_value, {"one confusion": lambda: ff.confusion(a, p)})
     if classes == 10:
-        peers = {
-            "scikit-learn": lambda: metrics.accuracy_score(a, p),
-            "NumPy": lambda: np.count_nonzero(a == p) / rows,
-        }
+        peers = {"scikit-learn": lambda: metrics.accuracy_score(a, p), "NumPy": lambda: np.count_nonzero(a == p) / rows}
         yield Case(f"accuracy, {name}", lambda: ff.accuracy(a, p), peers, float, named=("scikit-learn",))
 
 
@@ -84,10 +61,7 @@ def scores():
 def scores_of(rows, kind):
     a, s, w = scored(rows, kind)
     name = f"{size(rows)} {kind}"
-    for ours, theirs in (
-        ("roc_auc", metrics.roc_auc_score),
-        ("average_precision", metrics.average_precision_score),
-    ):
+    for ours, theirs in (("roc_auc", metrics.roc_auc_score), ("average_precision", metrics.average_precision_score)):
         quick = getattr(rapidstats.metrics, ours)
         peers = {"rapidstats": lambda f=quick: f(a, s, w)}
         if kind == "float64":
@@ -118,17 +92,9 @@ def scores_of(rows, kind):
             lambda: ff.scores(a, s).best("f1"),
             {"scikit-learn": lambda: metrics.precision_recall_curve(a, s)},
         )
-        peers = {
-            "two rapidstats AUCs": lambda: (
-                rapidstats.metrics.roc_auc(a, other) - rapidstats.metrics.roc_auc(a, s)
-            )
-        }
+        peers = {"two rapidstats AUCs": lambda: rapidstats.metrics.roc_auc(a, other) - rapidstats.metrics.roc_auc(a, s)}
         yield Case(
-            f"compare_scores, {name}",
-            lambda: ff.compare_scores(a, s, other).difference,
-            peers,
-            float,
-            tolerance=1e-3,
+            f"compare_scores, {name}", lambda: ff.compare_scores(a, s, other).difference, peers, float, tolerance=1e-3
         )
         grid = np.arange(101) / 100
         peers = {"searchsorted and bincount": lambda: np.bincount(grid.searchsorted(s, "right") * 2 + a)}

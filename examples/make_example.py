@@ -21,9 +21,9 @@ malignant = biopsies.target == 0
 def chance_of_malignancy(*features):
     model = make_pipeline(StandardScaler(), LogisticRegression())
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    return cross_val_predict(
-        model, biopsies.data[list(features)], malignant, cv=folds, method="predict_proba"
-    )[:, 1].round(4)
+    return cross_val_predict(model, biopsies.data[list(features)], malignant, cv=folds, method="predict_proba")[
+        :, 1
+    ].round(4)
 
 
 def diagnosis(flags):

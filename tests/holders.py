@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import openpyxl
@@ -21,14 +22,12 @@ def objects(values):
 
 def masked(values):
     filler = next((value for value in values if value is not None), 0)
-    return np.ma.array(
-        [filler if value is None else value for value in values], mask=[v is None for v in values]
-    )
+    return np.ma.array([filler if value is None else value for value in values], mask=[v is None for v in values])
 
 
 def chunked(values, encode=lambda array: array):
     kind, cuts = pa.array(values).type, [0, len(values) // 3, len(values) // 3, len(values)]
-    return pa.chunked_array([encode(pa.array(values[a:b], kind)) for a, b in zip(cuts, cuts[1:])])
+    return pa.chunked_array([encode(pa.array(values[a:b], kind)) for a, b in pairwise(cuts)])
 
 
 ANY_LABELS = {
@@ -45,9 +44,7 @@ ANY_LABELS = {
     "pandas arrow": lambda values: pd.Series(pd.arrays.ArrowExtensionArray(chunked(values))),
     "polars": pl.Series,
     "arrow": pa.array,
-    "arrow slice": lambda values: pa.array([*values[:3], *values, *values[:2]])[len(values[:3]) :][
-        : len(values)
-    ],
+    "arrow slice": lambda values: pa.array([*values[:3], *values, *values[:2]])[len(values[:3]) :][: len(values)],
     "arrow chunks": chunked,
     "arrow dictionary": lambda values: pa.array(values).dictionary_encode(),
     "arrow dictionary chunks": lambda values: chunked(values, lambda array: array.dictionary_encode()),

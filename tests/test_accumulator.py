@@ -27,9 +27,7 @@ def test_options(rng):
     actual, predicted = (column.reshape(-1, 4, 5) for column in noisy(rng, 200_000, 5))
     actual[rng.random(actual.shape) < 0.1] = 255
     options = {"labels": range(6), "ignore": 255, "flatten": True}
-    assert fed(ff.Accumulator(**options), actual, predicted, size=9) == ff.confusion(
-        actual, predicted, **options
-    )
+    assert fed(ff.Accumulator(**options), actual, predicted, size=9) == ff.confusion(actual, predicted, **options)
     assert fed(ff.Accumulator(positive=2, **options), actual, predicted) == ff.binary(
         actual, predicted, positive=2, **options
     )
@@ -58,9 +56,7 @@ def test_a_refused_batch_leaves_the_state_as_it_was(labels):
         (good, good, [1, -1, 1]),
         (good, np.array([0, 1, np.nan])),
     ]
-    for batch in (
-        bad + ([(good, np.array([0, 1, 9])), (good + 1, good)] if labels else []) + [(np.eye(3), np.eye(3))]
-    ):
+    for batch in bad + ([(good, np.array([0, 1, 9])), (good + 1, good)] if labels else []) + [(np.eye(3), np.eye(3))]:
         with pytest.raises(ff.InputError):
             accumulator.update(*batch)
     accumulator.update([], [])
@@ -100,7 +96,10 @@ def test_jax_and_plain_dlpack():
     assert ff.accuracy(Exporter(), [0, 1, 0]) == 2 / 3
     pytest.importorskip("jax")
     # In a process of its own, because JAX's threads do not survive the forks of other tests.
-    script = "import jax.numpy as j, fourfold as ff; assert ff.scores(j.array([0, 1]), j.array([0.2, 0.4], j.bfloat16)).roc_auc == 1"
+    script = (
+        "import jax.numpy as j, fourfold as ff; assert ff.scores(j.array([0, 1]), j.array([0.2, 0.4], "
+        "j.bfloat16)).roc_auc == 1"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
@@ -114,7 +113,8 @@ for batches in ([[slice(0, 10), slice(10, 900)], [slice(900, 1000)]], [[slice(No
     accumulator = ff.Accumulator(ignore=6)
     for batch in batches[rank]:
         accumulator.update(actual[batch], predicted[batch])
-    assert accumulator.result(all_ranks=True) == accumulator.result(all_ranks=True) == ff.confusion(actual, predicted, ignore=6)
+    for _ in range(2):
+        assert accumulator.result(all_ranks=True) == ff.confusion(actual, predicted, ignore=6)
 distributed.destroy_process_group()
 """
 
@@ -123,8 +123,7 @@ def test_two_gloo_ranks_with_uneven_batches_and_with_none(tmp_path, monkeypatch)
     pytest.importorskip("torch")
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
     ranks = [
-        subprocess.Popen([sys.executable, "-c", RANK, str(rank), (tmp_path / "meeting").as_uri()])
-        for rank in (0, 1)
+        subprocess.Popen([sys.executable, "-c", RANK, str(rank), (tmp_path / "meeting").as_uri()]) for rank in (0, 1)
     ]
     try:
         assert [rank.wait(120) for rank in ranks] == [0, 0]

@@ -20,11 +20,7 @@ def browser():
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    page, path, troubles = (
-        browser.new_page(viewport={"width": 375, "height": 700}),
-        tmp_path / "report.html",
-        [],
-    )
+    page, path, troubles = (browser.new_page(viewport={"width": 375, "height": 700}), tmp_path / "report.html", [])
     page.on("console", lambda message: troubles.append(message.text))
     page.on("pageerror", lambda error: troubles.append(error))
     page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
@@ -43,19 +39,14 @@ def opened(browser, tmp_path):
 def test_sorting_searching_and_shares(opened):
     labels = ["</script>", "<img src=x>", "cat", "never"]
     page = opened(
-        ff.report(
-            ff.ConfusionMatrix.from_array([[9, 1, 0, 0], [0, 100, 0, 0], [1000, 0, 1000, 0], [0] * 4], labels)
-        )
+        ff.report(ff.ConfusionMatrix.from_array([[9, 1, 0, 0], [0, 100, 0, 0], [1000, 0, 1000, 0], [0] * 4], labels))
     )
     names = page.locator(".sortable tbody tr:visible th")
     assert names.all_inner_texts() == labels
     page.get_by_role("button", name="rows").click()
     assert names.all_inner_texts() == ["never", "</script>", "<img src=x>", "cat"]
     page.get_by_role("button", name="recall").focus()
-    for expected in (
-        ["cat", "</script>", "<img src=x>", "never"],
-        ["<img src=x>", "</script>", "cat", "never"],
-    ):
+    for expected in (["cat", "</script>", "<img src=x>", "never"], ["<img src=x>", "</script>", "cat", "never"]):
         page.keyboard.press("Enter")
         assert names.all_inner_texts() == expected
     page.get_by_role("searchbox").fill("IMG")
@@ -77,12 +68,6 @@ def test_the_slider_shows_what_python_counts(opened, rng):
         page.keyboard.press(key)
         threshold, *shown = page.locator(".explorer dd").all_inner_texts()
         counts = scores.at(float(threshold))
-        assert [*shown[:4], shown[-1]] == [
-            f"{n:,.0f}" for n in (*counts.to_dict().values(), counts.cost(fp=1, fn=20))
-        ]
+        assert [*shown[:4], shown[-1]] == [f"{n:,.0f}" for n in (*counts.to_dict().values(), counts.cost(fp=1, fn=20))]
         thresholds.append(float(threshold))
-    assert (thresholds[0], thresholds[3], len(set(thresholds))) == (
-        scores.cheapest(fp=1, fn=20).threshold,
-        np.inf,
-        5,
-    )
+    assert (thresholds[0], thresholds[3], len(set(thresholds))) == (scores.cheapest(fp=1, fn=20).threshold, np.inf, 5)

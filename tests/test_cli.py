@@ -23,10 +23,7 @@ def as_json(run):
 def test_report_and_counts_as_json(command):
     content = as_json(command("report", "-", "--format", "json", input="y_true,y_pred\n0,0\n1,0\n0,0\n"))
     assert (content["total"], content["labels"], content["cells"]) == (3, [0, 1], [[0, 0, 2], [1, 0, 1]])
-    assert (content["metrics"]["accuracy"]["value"], content["metrics"]["precision"]["value"]) == (
-        2 / 3,
-        None,
-    )
+    assert (content["metrics"]["accuracy"]["value"], content["metrics"]["precision"]["value"]) == (2 / 3, None)
     content = as_json(command("counts", "--tp", 75, "--fp", 10, "--fn", 25, "--tn", 90, "--format", "json"))
     assert (content["metrics"]["accuracy"]["value"], content["counts"]["false_negative"]) == (0.825, 25)
 
@@ -41,25 +38,11 @@ def test_a_printed_threshold_gives_the_same_counts(command, tmp_path):
     (tmp_path / "s.csv").write_text("label,score\n0,-0.3\n1,-1.2345678912345e-05\n1,0.3\n0,-2e-5\n")
     chosen = as_json(command("threshold", "s.csv", "--cost-fp", 1, "--cost-fn", 20, "--format", "json"))
     printed = command("threshold", "s.csv", "--cost-fp", 1, "--cost-fn", 20).stdout.split()[3]
-    again = as_json(
-        command("report", "s.csv", "--score", "score", "--threshold", printed, "--format", "json")
-    )
-    assert (chosen["cost"], chosen["counts"], chosen["threshold"]) == (
-        0,
-        again["counts"],
-        -1.2345678912345e-05,
-    )
+    again = as_json(command("report", "s.csv", "--score", "score", "--threshold", printed, "--format", "json"))
+    assert (chosen["cost"], chosen["counts"], chosen["threshold"]) == (0, again["counts"], -1.2345678912345e-05)
     best = as_json(
         command(
-            "threshold",
-            EXAMPLE,
-            *POSITIVE,
-            "--best",
-            "recall",
-            "--subject-to",
-            "precision>=0.99",
-            "--format",
-            "json",
+            "threshold", EXAMPLE, *POSITIVE, "--best", "recall", "--subject-to", "precision>=0.99", "--format", "json"
         )
     )
     assert best["metrics"]["precision"]["value"] >= 0.99
@@ -74,9 +57,7 @@ def test_compare(command):
 def test_save_merge_and_outputs(command, tmp_path):
     run = command("report", EXAMPLE, "--by", "size", "--save", "a.json", "-o", "a.html", "--plot", "a.png")
     assert (run.returncode, run.stdout) == (0, "")
-    assert (tmp_path / "a.png").read_bytes()[1:4] == b"PNG" and "<!doctype html>" in (
-        tmp_path / "a.html"
-    ).read_text()
+    assert (tmp_path / "a.png").read_bytes()[1:4] == b"PNG" and "<!doctype html>" in (tmp_path / "a.html").read_text()
     merged = as_json(command("merge", "a.json", "--save", "b.json", "a.json", *POSITIVE, "--format", "json"))
     assert (merged["total"], merged["positive"]) == (2 * 569, "malignant")
     assert ff.load(tmp_path / "b.json") == ff.confusion(data=[EXAMPLE] * 2, by="size")
@@ -84,15 +65,7 @@ def test_save_merge_and_outputs(command, tmp_path):
 
 def test_status_1_names_each_requirement_missed(command):
     run = command(
-        "report",
-        EXAMPLE,
-        *POSITIVE,
-        "--require",
-        "recall>=0.99",
-        "--require",
-        "mcc>0",
-        "--require",
-        "fpr<0.001",
+        "report", EXAMPLE, *POSITIVE, "--require", "recall>=0.99", "--require", "mcc>0", "--require", "fpr<0.001"
     )
     assert run.returncode == 1
     assert [line.split(": ")[2] for line in run.stderr.splitlines()] == ["recall>=0.99", "fpr<0.001"]
@@ -126,10 +99,7 @@ def test_status_2_with_no_traceback_and_nothing_lost(command, tmp_path, argument
     run = command(*arguments.split())
     assert (run.returncode, run.stdout, "Traceback" in run.stderr) == (2, "", False)
     assert message in run.stderr
-    assert sorted((path.name, path.stat().st_size) for path in tmp_path.iterdir()) == [
-        ("empty.csv", 0),
-        ("ok.csv", 21),
-    ]
+    assert sorted((path.name, path.stat().st_size) for path in tmp_path.iterdir()) == [("empty.csv", 0), ("ok.csv", 21)]
 
 
 def test_metrics(command):
@@ -138,9 +108,7 @@ def test_metrics(command):
 
 
 def test_a_terminal_that_is_not_utf8(command):
-    run = command(
-        "report", "-", input="actual,predicted\n猫,猫\n", env=os.environ | {"PYTHONIOENCODING": "ascii"}
-    )
+    run = command("report", "-", input="actual,predicted\n猫,猫\n", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert (run.returncode, "\\u732b" in run.stdout) == (0, True)
 
 
@@ -156,17 +124,10 @@ def test_a_closed_pipe_and_a_full_disk(command, tmp_path):
     assert (run.returncode, run.stderr) == (0, "")
     with open("/dev/full", "w") as full:
         run = command("report", EXAMPLE, stdout=full, **streams)
-    assert (run.returncode, run.stderr) == (
-        2,
-        "fourfold: The output cannot be written: No space left on device.\n",
-    )
+    assert (run.returncode, run.stderr) == (2, "fourfold: The output cannot be written: No space left on device.\n")
     (tmp_path / "page.html").write_text("old")
     run = command(
-        "report",
-        EXAMPLE,
-        "-o",
-        "page.html",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)),
+        "report", EXAMPLE, "-o", "page.html", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))
     )
     assert (run.returncode, [path.read_text() for path in tmp_path.iterdir()]) == (2, ["old"])
 
@@ -183,10 +144,7 @@ def test_progress_on_a_terminal_and_ctrl_c(tmp_path, options):
     line = [sys.executable, "-m", "fourfold", "report", *[path] * 400, "-o", tmp_path / "out.txt", *options]
     environment, shown = os.environ | {"TERM": "xterm"}, b""
     with subprocess.Popen(
-        line,
-        stderr=terminal,
-        env=environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        line, stderr=terminal, env=environment, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
         try:
             deadline = time.monotonic() + 60

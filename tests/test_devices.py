@@ -33,9 +33,7 @@ def batch(seed, rows, low, classes, dtype, ignore=None):
 
 def matrix_of(reading, **options):
     request = request_for({"actual": None, "predicted": None}, None, options)
-    return results_of(
-        rules.apply(request, reading, options.get("missing", "error")), 0, 2, ff.ConfusionMatrix
-    )
+    return results_of(rules.apply(request, reading, options.get("missing", "error")), 0, 2, ff.ConfusionMatrix)
 
 
 def check_counter(with_triton, lengths):
@@ -49,9 +47,7 @@ def check_counter(with_triton, lengths):
     ]
     for low, classes, dtype, ignore in cases:
         labels, ignored = range(low, low + classes), [] if ignore is None else [ignore]
-        table = counter.DeviceCounter(
-            labels, ignored, None, torch.device(DEVICE, 0 if DEVICE == "cuda" else None)
-        )
+        table = counter.DeviceCounter(labels, ignored, None, torch.device(DEVICE, 0 if DEVICE == "cuda" else None))
         table._launch = None
         if with_triton:
             table.use_triton()
@@ -64,9 +60,7 @@ def check_counter(with_triton, lengths):
         assert matrix_of(table.reading(), **options) == ff.confusion(*whole, **options)
         if dtype != torch.bool:
             stray = 2**32 + 1 if dtype == torch.int64 else 77
-            table.add(
-                *(torch.tensor(column, dtype=dtype, device=DEVICE) for column in ([1, 2], [2, stray])), None
-            )
+            table.add(*(torch.tensor(column, dtype=dtype, device=DEVICE) for column in ([1, 2], [2, stray])), None)
             with pytest.raises(ff.InputError, match=f"predicted has {stray}"):
                 matrix_of(table.reading(), **options)
 
@@ -103,11 +97,7 @@ def test_float_labels_weights_and_sparse_ids(scale):
 
 def test_one_call_by_table_and_by_sorting():
     actual, predicted = batch(0, 5000, 0, 12, torch.int64)
-    for columns in (
-        [actual, predicted],
-        [actual * 10**7, predicted * 10**7],
-        [actual.half(), predicted.float()],
-    ):
+    for columns in ([actual, predicted], [actual * 10**7, predicted * 10**7], [actual.half(), predicted.float()]):
         request = request_for({"actual": columns[0].to(DEVICE), "predicted": columns[1].to(DEVICE)}, None, {})
         assert matrix_of(devices.read(request)) == ff.confusion(*columns)
 
@@ -115,17 +105,10 @@ def test_one_call_by_table_and_by_sorting():
 @cuda
 def test_confusion_on_cuda_has_the_host_s_results_and_errors():
     actual, predicted = batch(1, 6000, 0, 19, torch.int64, 255)
-    extra = {
-        "by": torch.arange(6000) % 3,
-        "weights": torch.arange(6000) / 4,
-        "counts": torch.arange(6000) % 5,
-    }
+    extra = {"by": torch.arange(6000) % 3, "weights": torch.arange(6000) / 4, "counts": torch.arange(6000) % 5}
     for names in ([], ["by"], ["weights"], ["counts"], ["by", "weights"]):
         host = ff.confusion(actual, predicted, ignore=255, **{name: extra[name] for name in names})
-        assert (
-            ff.confusion(actual.cuda(), predicted.cuda(), ignore=255, **{n: extra[n].cuda() for n in names})
-            == host
-        )
+        assert ff.confusion(actual.cuda(), predicted.cuda(), ignore=255, **{n: extra[n].cuda() for n in names}) == host
     masks = actual.view(6, 10, 100), predicted.view(6, 10, 100)
     for columns, options in [
         ((actual, predicted), {"labels": range(19)}),

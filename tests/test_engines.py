@@ -27,11 +27,7 @@ def spark():
     sql = pytest.importorskip("pyspark.sql")
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     builder = sql.SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
-    session = (
-        builder.config("spark.driver.host", "127.0.0.1")
-        .config("spark.sql.shuffle.partitions", 2)
-        .getOrCreate()
-    )
+    session = builder.config("spark.driver.host", "127.0.0.1").config("spark.sql.shuffle.partitions", 2).getOrCreate()
     yield session
     session.stop()
 
@@ -79,9 +75,7 @@ def test_the_same_results_as_in_memory(lazy, table):
         ours, theirs = (count("y", *columns, data=data, weights="w", positive=1) for data in (frame, table))
         assert (ours.low, ours.p_value) == pytest.approx((theirs.low, theirs.p_value))
     tiny = table.set_column(5, "w", pa.array(table["w"].to_numpy() * 1e-200))
-    ours, theirs = (
-        ff.confusion("y", "n", data=data, weights="w").interval("accuracy") for data in (lazy(tiny), table)
-    )
+    ours, theirs = (ff.confusion("y", "n", data=data, weights="w").interval("accuracy") for data in (lazy(tiny), table))
     assert ours.low == pytest.approx(theirs.low)
 
 
@@ -127,9 +121,7 @@ def test_dask_arrays_and_series(cluster, rng, table):
     arrays, frames = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
     actual, predicted = noisy(rng, 6000, 4)
     lazy_actual, scores = arrays.from_array(actual, 100), rng.random(6000)
-    assert ff.confusion(lazy_actual, arrays.from_array(predicted[:, None], 1700)) == ff.confusion(
-        actual, predicted
-    )
+    assert ff.confusion(lazy_actual, arrays.from_array(predicted[:, None], 1700)) == ff.confusion(actual, predicted)
     assert ff.scores(lazy_actual, scores, positive=1, by=predicted) == ff.scores(
         actual, scores, positive=1, by=predicted
     )

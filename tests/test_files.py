@@ -67,9 +67,7 @@ AS_SAVED = {
 def test_as_the_clean_file(saved, form):
     path = saved(AS_SAVED[form])
     assert ff.confusion(data=path).to_dict() == CELLS
-    assert ff.scores(data=path, positive="cat") == ff.scores(
-        ["cat", "cat", "dog"], [0.25, 0.5, 0.75], positive="cat"
-    )
+    assert ff.scores(data=path, positive="cat") == ff.scores(["cat", "cat", "dog"], [0.25, 0.5, 0.75], positive="cat")
 
 
 @pytest.mark.parametrize(
@@ -94,9 +92,7 @@ def test_as_the_clean_file(saved, form):
     ],
 )
 def test_text_as_labels(saved, cells, options, labels):
-    cm = ff.confusion(
-        data=saved("actual,predicted\n" + "".join(f"{cell},{cell}\n" for cell in cells)), **options
-    )
+    cm = ff.confusion(data=saved("actual,predicted\n" + "".join(f"{cell},{cell}\n" for cell in cells)), **options)
     assert (repr(cm.labels), cm.total + cm.skipped, cm.accuracy) == (repr(labels), len(cells), 1)
 
 
@@ -153,11 +149,7 @@ DAMAGED[DAMAGED.rindex(b"cat")] = ord("b")
         (CLEAN.replace("0.5", '"1,500"'), {"weights": "score"}, "thousands"),
         ("actual;predicted;n\n1;1;1.000\n", {"counts": "n"}, "thousands"),
         (CLEAN, {"counts": "score"}, "fractions are weights"),
-        (
-            '{"actual": 1, "predicted": 1}\n{"actual": 1, "predict": 1}\n',
-            {},
-            "missing label, the first at line 2",
-        ),
+        ('{"actual": 1, "predicted": 1}\n{"actual": 1, "predict": 1}\n', {}, "missing label, the first at line 2"),
         ('{"actual": "a", "predicted": "a"}\n{"actual": "a", "predicted": NaN}\n', {}, "missing label"),
         ('{"actual": 1, "predicted": 1}\n{"actual": 1, "pre\n', {}, "line 2"),
         ('{"actual": 1, "predicted": [1, 0]}\n', {}, "line 1.*argmax"),
@@ -181,15 +173,7 @@ def test_encodings(saved):
 def test_the_file_named_is_the_file_read(saved, tmp_path):
     for decoy in ("p1.csv", "pq.csv", "a/b.csv", "a/b1.csv"):
         saved("actual,predicted\nx,x\n", decoy)
-    for name in (
-        "p[1].csv",
-        "p?.csv",
-        "p*.csv",
-        "predicted=old/f1=x/p.csv",
-        "it's.csv",
-        "a\\b.csv",
-        "a\\b[1].csv",
-    ):
+    for name in ("p[1].csv", "p?.csv", "p*.csv", "predicted=old/f1=x/p.csv", "it's.csv", "a\\b.csv", "a\\b[1].csv"):
         assert ff.confusion(data=saved(CLEAN, name)).to_dict() == CELLS
     with pytest.raises(ff.InputError, match="cannot be read"):
         ff.confusion(data=tmp_path / "p[q].csv")
@@ -239,18 +223,12 @@ def test_every_format_with_every_option(rng, tmp_path, monkeypatch, reader, suff
     size = 300 if suffix == "xlsx" else 45_000
     actual, predicted = noisy(rng, size, 3)
     columns = {"actual": actual, "predicted": predicted, "score": rng.integers(64, size=size) / 64}
-    columns |= {
-        "w": rng.integers(1, 9, size) / 4,
-        "n": rng.integers(9, size=size),
-        "g": rng.choice(["EU", "NA"], size),
-    }
+    columns |= {"w": rng.integers(1, 9, size) / 4, "n": rng.integers(9, size=size), "g": rng.choice(["EU", "NA"], size)}
     path = tmp_path / f"data.{suffix}"
     WRITERS[suffix](path, {name: column.tolist() for name, column in columns.items()})
     if reader == "duckdb" and suffix != "xlsx":
         monkeypatch.setattr(FileTable, "_batches", None)
-    assert ff.confusion(data=path, counts="n").to_dict() == plain_count(
-        actual, predicted, weights=columns["n"]
-    )
+    assert ff.confusion(data=path, counts="n").to_dict() == plain_count(actual, predicted, weights=columns["n"])
     for options in ({"by": "g"}, {"weights": "w", "ignore": 0}, {"counts": "n", "by": ["g", "n"]}):
         assert ff.confusion(data=path, **options) == ff.confusion(data=columns, **options)
         for thresholds in (None, 11):

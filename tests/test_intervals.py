@@ -16,22 +16,12 @@ from fourfold.stats.distributions import binomial_tail
 
 
 def test_proportions_against_scipy():
-    for hits, rows, level in [
-        (9, 20, 0.95),
-        (75, 100, 0.9),
-        (10**9 - 5000, 10**9, 0.99),
-        (0, 7, 0.95),
-        (12, 12, 0.95),
-    ]:
+    for hits, rows, level in [(9, 20, 0.95), (75, 100, 0.9), (10**9 - 5000, 10**9, 0.99), (0, 7, 0.95), (12, 12, 0.95)]:
         counts, test = ff.Counts(tp=hits, fn=rows - hits, fp=1, tn=1), stats.binomtest(hits, rows)
         for ours, theirs in ((None, "wilson"), ("exact", "exact")):
             found = counts.interval("recall", level=level, method=ours)
-            assert (found.low, found.high) == pytest.approx(
-                test.proportion_ci(level, theirs), rel=1e-9, abs=1e-12
-            )
-    assert ff.Counts(tp=2, fn=98, fp=0, tn=0).interval("recall").low == pytest.approx(
-        stats.gamma.ppf(0.05, 2) / 100
-    )
+            assert (found.low, found.high) == pytest.approx(test.proportion_ci(level, theirs), rel=1e-9, abs=1e-12)
+    assert ff.Counts(tp=2, fn=98, fp=0, tn=0).interval("recall").low == pytest.approx(stats.gamma.ppf(0.05, 2) / 100)
 
 
 def test_the_binomial_tail_against_scipy(rng):
@@ -39,9 +29,7 @@ def test_the_binomial_tail_against_scipy(rng):
         trials, chance = int(10 ** rng.uniform(0, 10)), float(rng.choice([rng.random(), 0.5, 1e-4, 0.9999]))
         hits = int(trials * chance + rng.normal() * 6 * math.sqrt(trials * chance * (1 - chance)))
         expected = stats.binom.sf(hits - 1, trials, chance)
-        assert binomial_tail(hits, trials, chance, 1 - chance) == pytest.approx(
-            expected, rel=1e-7, abs=1e-300
-        )
+        assert binomial_tail(hits, trials, chance, 1 - chance) == pytest.approx(expected, rel=1e-7, abs=1e-300)
 
 
 def test_baseline():
@@ -60,9 +48,7 @@ def test_every_interval_holds_its_estimate_within_range(rng):
         (60, 3, 1, 1),
         (300, 5, 0.6, 0),
     ]:
-        cm = ff.confusion(
-            *noisy(rng, rows, classes, accuracy), weights=rng.random(rows) if weighted else None
-        )
+        cm = ff.confusion(*noisy(rng, rows, classes, accuracy), weights=rng.random(rows) if weighted else None)
         for name in simulation.NAMES:
             metric = simulation.METRICS[name]
             for average in [(), ("macro",), ("micro",), ("weighted",)]:
@@ -71,10 +57,7 @@ def test_every_interval_holds_its_estimate_within_range(rng):
                 for interval, estimate in (
                     zip(found.values(), value.values()) if isinstance(found, dict) else [(found, value)]
                 ):
-                    assert (
-                        interval.reason
-                        or metric.low <= interval.low <= estimate <= interval.high <= metric.high
-                    )
+                    assert interval.reason or metric.low <= interval.low <= estimate <= interval.high <= metric.high
 
 
 def test_the_closed_form_jackknife_against_leaving_each_row_out(rng):
@@ -92,9 +75,7 @@ def test_the_closed_form_jackknife_against_leaving_each_row_out(rng):
         matrix = cm._in_rows._replace(places=np.arange(4.0))
         with quietly():
             moved = multiclass.changes(cm._summary(simulation.METRICS[name], average), matrix, -1.0)
-        assert multiclass.spread(moved, matrix.cells, -1.0).variance == pytest.approx(
-            299 * np.var(values), rel=0.01
-        )
+        assert multiclass.spread(moved, matrix.cells, -1.0).variance == pytest.approx(299 * np.var(values), rel=0.01)
 
 
 def test_weights_and_counts(rng):
@@ -156,11 +137,7 @@ def test_your_own_metric_gets_an_interval(rng):
     [
         (simulation.binary, (50, 0.1, (0.9, 0.9)), {}),
         (simulation.binary, (200, 0.02, (0.99, 0.98)), {}),
-        (
-            simulation.multiclass,
-            (20, "Zipf", 50, 0.95),
-            {"names": [("mcc",), ("balanced_accuracy",), ("f1", "macro")]},
-        ),
+        (simulation.multiclass, (20, "Zipf", 50, 0.95), {"names": [("mcc",), ("balanced_accuracy",), ("f1", "macro")]}),
         (simulation.weighted, (50, 0.5, (0.99, 0.98), "heavier on errors"), {}),
         (simulation.paired, (200, 5, None, 0.7, 0), {}),
         (simulation.gaps, ([2000, 2000, 10, 10, 10], 0.97, "accuracy"), {}),

@@ -37,23 +37,9 @@ def parts(request, monkeypatch):
 
 def palettes(dtype):
     low, high = (
-        (0, 1)
-        if dtype == "?"
-        else (-2000, 2000)
-        if "f" in dtype
-        else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        (0, 1) if dtype == "?" else (-2000, 2000) if "f" in dtype else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     )
-    choices = [
-        [0, 1],
-        [1, 2],
-        [-1, 1],
-        [126, 127],
-        [127, 128],
-        range(19),
-        range(-5, 100),
-        [0, 255],
-        range(1020, 1030),
-    ]
+    choices = [[0, 1], [1, 2], [-1, 1], [126, 127], [127, 128], range(19), range(-5, 100), [0, 255], range(1020, 1030)]
     choices += [range(0, 2000, 3), [low, high], [high - 1, high], [low, low + 1, 0]]
     return [np.array(list(values), dtype) for values in choices if low <= min(values) and max(values) <= high]
 
@@ -79,8 +65,7 @@ def test_a_new_label_at_any_row(rng, dtype):
 
 @pytest.mark.parametrize("order", ["shuffled", "rising", "falling", "halves"])
 @pytest.mark.parametrize(
-    "palette",
-    [range(2), range(-40, 40), range(1000), range(3000), range(-9000, 90_000, 7), range(0, 10**12, 10**10)],
+    "palette", [range(2), range(-40, 40), range(1000), range(3000), range(-9000, 90_000, 7), range(0, 10**12, 10**10)]
 )
 def test_threads_whose_parts_have_other_labels(rng, parts, order, palette):
     size = 2**17 + 3
@@ -174,14 +159,7 @@ def test_damaged_buffers_are_refused():
 
 @pytest.mark.parametrize(
     "palette",
-    [
-        [0, 1],
-        [-1, 254],
-        [3, 255],
-        range(300),
-        [0.5, 2.0, 5e-324, -5e-324, 1e9, -np.inf, 1e-310],
-        [2**63 - 1, -(2**63)],
-    ],
+    [[0, 1], [-1, 254], [3, 255], range(300), [0.5, 2.0, 5e-324, -5e-324, 1e9, -np.inf, 1e-310], [2**63 - 1, -(2**63)]],
 )
 def test_encode(rng, palette):
     column = rng.choice(np.array(palette), 2000)
@@ -197,9 +175,7 @@ def test_four_counts_do_not_cancel(rng):
         for k, counts in enumerate(margins.four_counts(actual, predicted, weights, 4).T):
             sides = [(True, True), (False, True), (True, False), (False, False)]
             cells = list(zip(actual == k, predicted == k, map(Fraction, weights)))
-            exact = [
-                float(sum(weight for *side, weight in cells if tuple(side) == wanted)) for wanted in sides
-            ]
+            exact = [float(sum(weight for *side, weight in cells if tuple(side) == wanted)) for wanted in sides]
             assert counts == pytest.approx(exact, rel=1e-14, abs=0)
 
 
@@ -231,10 +207,7 @@ def test_score_loops(rng, size):
         distinct, hits, alarms = ranking.merge_down(positives, negatives)
         assert distinct[1:].tolist() == sorted(set(scores.tolist()), reverse=True)
         for side, counted in ((ours, hits), (theirs, alarms)):
-            assert counted.tolist() == [
-                0,
-                *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist()),
-            ]
+            assert counted.tolist() == [0, *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist())]
 
 
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
@@ -249,9 +222,7 @@ def test_sorting_on_threads(rng, parts, share):
 def test_grid(rng, parts, count):
     thresholds = np.sort(rng.random(count))
     scores = np.concatenate([rng.random(3000), thresholds, [-np.inf, 9]])
-    assert grid.reached(scores, thresholds).tolist() == [
-        bisect_right(thresholds.tolist(), score) for score in scores
-    ]
+    assert grid.reached(scores, thresholds).tolist() == [bisect_right(thresholds.tolist(), score) for score in scores]
 
 
 def test_from_several_threads_and_after_a_fork(rng):
@@ -268,9 +239,7 @@ def test_the_cap_on_threads(monkeypatch, rng):
     started = []
     monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread))
     monkeypatch.setenv("FOURFOLD_THREADS", "1")
-    assert ff.scores(rng.integers(2, size=1_200_000), rng.random(1_200_000)).roc_auc == pytest.approx(
-        0.5, abs=0.01
-    )
+    assert ff.scores(rng.integers(2, size=1_200_000), rng.random(1_200_000)).roc_auc == pytest.approx(0.5, abs=0.01)
     assert ff.confusion(*rng.integers(7, size=(2, 1_200_000))).total == 1_200_000
     assert not started
     with pytest.raises(ff.InputError, match="1 or more"):

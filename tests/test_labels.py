@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tracemalloc
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -89,14 +90,7 @@ def test_refused_as_held(actual, predicted, message):
         ([0, 1, 1], [0.0, 1.0, 1.0], {}, (0, 1), [[1, 0], [0, 2]], 0),
         ([False, True], [1, 2], {}, (0, 1, 2), [[0, 1, 0], [0, 0, 1], [0, 0, 0]], 0),
         ([True, False], [True, True], {}, (False, True), [[0, 1], [0, 1]], 0),
-        (
-            ["spam"] * 3 + ["ham"],
-            ["spam"] * 4,
-            {"labels": ["spam", "ham"]},
-            ("spam", "ham"),
-            [[3, 0], [1, 0]],
-            0,
-        ),
+        (["spam"] * 3 + ["ham"], ["spam"] * 4, {"labels": ["spam", "ham"]}, ("spam", "ham"), [[3, 0], [1, 0]], 0),
         ([7, 10**9], [7, 7], {}, (7, 10**9), [[1, 0], [1, 0]], 0),
         ([0.5, 1.5], [0.5, 0.5], {"labels": [0.5, 1.5]}, (0.5, 1.5), [[1, 0], [1, 0]], 0),
         (["a", None, "b", "b"], ["a", "z", None, "b"], {"missing": "drop"}, ("a", "b"), [[1, 0], [0, 1]], 2),
@@ -124,12 +118,7 @@ def test_shapes_and_layouts():
     frozen = np.array([19, 19, 3], "u1")
     frozen.flags.writeable = False
     assert ff.confusion(frozen, frozen, labels=range(20)).cell(actual=19, predicted=19) == 2
-    for column in (
-        frozen[:, None],
-        [[19], [19], [3]],
-        pd.DataFrame({"y": frozen}),
-        pl.DataFrame({"y": frozen}),
-    ):
+    for column in (frozen[:, None], [[19], [19], [3]], pd.DataFrame({"y": frozen}), pl.DataFrame({"y": frozen})):
         assert ff.accuracy(column, np.array([19, 3, 3], ">i4")) == 2 / 3
     masks = np.arange(24).reshape(2, 3, 4) % 5
     assert ff.accuracy(masks, np.asfortranarray(masks), flatten=True) == 1
@@ -153,10 +142,7 @@ def test_other_kinds_of_label():
     day = datetime.date(2020, 1, 2)
     assert ff.confusion(np.array([day], "M8[D]"), pa.array([day])).to_dict() == {(day, day): 1}
     grades = ["low", "mid", "high"]
-    for ordered in (
-        pd.Categorical(["high", "low"], grades, True),
-        pl.Series(["high", "low"], dtype=pl.Enum(grades)),
-    ):
+    for ordered in (pd.Categorical(["high", "low"], grades, True), pl.Series(["high", "low"], dtype=pl.Enum(grades))):
         assert ff.confusion(ordered, ["low", "low"]).labels == tuple(grades)
 
 
@@ -192,11 +178,7 @@ def test_groups(rng):
             kept = rows & (actual != 0)
             assert cm.to_dict() == plain_count(actual[kept], predicted[kept], weights=frame["w"][kept])
             assert (cm.skipped, cm.labels) == ((rows & ~kept).sum(), (0, 1, 2, 3))
-        assert (
-            groups.overall
-            == ff.confusion(actual, predicted, weights=frame["w"], ignore=0)
-            == sum(groups.values())
-        )
+        assert groups.overall == ff.confusion(actual, predicted, weights=frame["w"], ignore=0) == sum(groups.values())
     assert ff.accuracy([1, 1, 0], [1, 0, 0], by=[1.0, 1, NAN]) == {1: 0.5, None: 1.0}
     with pytest.raises(ff.InputError, match="Did you mean 'EU'"):
         ff.binary([1], [1], by=["EU"])["eu"]
@@ -218,7 +200,7 @@ def test_every_kind_of_input_in_random_splits(rng, tmp_path, palette):
     for trial in range(len(first)):
         cuts = [0, *sorted(rng.choice(np.arange(100, 700, 100), 3, replace=False)), 700]
         accumulator, parts = ff.Accumulator(missing="drop"), []
-        for part, (start, stop) in enumerate(zip(cuts, cuts[1:])):
+        for part, (start, stop) in enumerate(pairwise(cuts)):
             a, p, w = actual[start:stop], predicted[start:stop], weights[start:stop]
             hold_a, hold_p = first[(trial + part) % len(first)], second[rng.integers(len(second))]
             accumulator.update(hold_a(a), hold_p(p), w)
@@ -245,11 +227,7 @@ def test_memory_follows_the_cells(rng):
 
 def test_an_id_column_is_refused():
     ids = np.arange(1_000_001)
-    for columns, options in (
-        ((ids, ids * 0), {}),
-        ((ids * 0, ids * 0), {"by": ids}),
-        ((ids[1:], -ids[1:]), {}),
-    ):
+    for columns, options in (((ids, ids * 0), {}), ((ids * 0, ids * 0), {"by": ids}), ((ids[1:], -ids[1:]), {})):
         with pytest.raises(ff.InputError, match="over 1,000,000 distinct"):
             ff.confusion(*columns, **options)
     assert len(ff.confusion(ids[1:], ids[1:]).labels) == 1_000_000

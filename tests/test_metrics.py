@@ -23,10 +23,7 @@ def test_worked_examples():
     assert ff.accuracy([0, 1, 1, 0, 1], [0, 1, 0, 0, 1]) == 0.8
     assert ff.accuracy([0, 1, 2, 0, 1, 2], [0, 1, 2, 2, 1, 0]) == 4 / 6
     assert ff.Counts(tp=75, fn=25, fp=10, tn=90).accuracy == 0.825
-    assert (ff.Counts(tp=40, tn=50, fp=5, fn=5).accuracy, ff.Counts(tp=40, tn=45, fp=5, fn=10).accuracy) == (
-        0.9,
-        0.85,
-    )
+    assert (ff.Counts(tp=40, tn=50, fp=5, fn=5).accuracy, ff.Counts(tp=40, tn=45, fp=5, fn=10).accuracy) == (0.9, 0.85)
     ill = ff.binary(["healthy"] * 98 + ["ill"] * 2, ["healthy"] * 100, positive="ill")
     assert (ill.accuracy, ill.recall, math.isnan(ill.precision), ill.f1) == (0.98, 0, True, 0)
     assert ff.balanced_accuracy([0] * 9 + [1], [0] * 10) == 0.5
@@ -44,10 +41,7 @@ def test_arithmetic():
     ignoring = ff.confusion([0, 1, 1, 2], [0, 0, 1, 2], ignore=0)
     assert (ignoring.metric("recall", average="macro"), ignoring.skipped) == (3 / 4, 1)
     assert ff.confusion([1, 2, 5, 5, 1], [2, 1, 5, 2, 1]).quadratic_kappa == pytest.approx(92 / 147)
-    assert (ff.confusion([1, 1], [1, 1]) + ff.confusion([0, 1], [1, 1])).to_numpy().tolist() == [
-        [0, 1],
-        [0, 3],
-    ]
+    assert (ff.confusion([1, 1], [1, 1]) + ff.confusion([0, 1], [1, 1])).to_numpy().tolist() == [[0, 1], [0, 3]]
     weighted = ff.binary([0, 1, 1], [0, 1, 0], weights=[0.5, 1.5, 2])
     assert (weighted + weighted).tp == 3
     assert ff.binary([1, 0, 0], [1, 0, 1], weights=[1e30, 1, 1]).specificity == 0.5
@@ -58,13 +52,7 @@ def test_arithmetic():
 def by_fractions(tp, fp, fn, tn):
     tp, fp, fn, tn = map(Fraction, (tp, fp, fn, tn))
     n = tp + fp + fn + tn
-    tpr, tnr, ppv, npv, accuracy = (
-        tp / (tp + fn),
-        tn / (tn + fp),
-        tp / (tp + fp),
-        tn / (tn + fn),
-        (tp + tn) / n,
-    )
+    tpr, tnr, ppv, npv, accuracy = (tp / (tp + fn), tn / (tn + fp), tp / (tp + fp), tn / (tn + fn), (tp + tn) / n)
     actual, flagged = (tp + fn) / n, (tp + fp) / n
     pooled = (actual + flagged) / 2
 
@@ -127,9 +115,7 @@ def test_in_range_or_undefined_at_any_scale(name):
                 for scale in (1, 1e-250, 1e250)
             ]
             assert values == pytest.approx([values[0]] * 3, nan_ok=True)
-            assert math.isnan(values[0]) or (
-                metric.low <= values[0] <= metric.high and math.isfinite(values[0])
-            )
+            assert math.isnan(values[0]) or (metric.low <= values[0] <= metric.high and math.isfinite(values[0]))
 
 
 @pytest.mark.parametrize("classes", [3, 12])
@@ -139,9 +125,7 @@ def test_many_classes_against_scikit_learn(rng, classes, weighted):
     options = {"sample_weight": rng.random(500) if weighted else None}
     cm = ff.confusion(a, p, weights=options["sample_weight"])
     assert cm.mcc == pytest.approx(peer.matthews_corrcoef(a, p, **options))
-    assert cm.adjusted_balanced_accuracy == pytest.approx(
-        peer.balanced_accuracy_score(a, p, adjusted=True, **options)
-    )
+    assert cm.adjusted_balanced_accuracy == pytest.approx(peer.balanced_accuracy_score(a, p, adjusted=True, **options))
     for name, weights in (("kappa", None), ("linear_kappa", "linear"), ("quadratic_kappa", "quadratic")):
         assert cm.metric(name) == pytest.approx(peer.cohen_kappa_score(a, p, weights=weights, **options))
     for average in ("macro", "micro", "weighted", None):
@@ -156,10 +140,7 @@ def test_many_classes_against_scikit_learn(rng, classes, weighted):
         assert cm.to_numpy(ours) == pytest.approx(peer.confusion_matrix(a, p, normalize=theirs, **options))
     shares = cm.to_numpy("total")
     pooled = (shares.sum(axis=0) + shares.sum(axis=1)) / 2
-    for value, chance in (
-        (cm.scott_pi, pooled @ pooled),
-        (cm.gwet_ac1, pooled @ (1 - pooled) / (classes - 1)),
-    ):
+    for value, chance in ((cm.scott_pi, pooled @ pooled), (cm.gwet_ac1, pooled @ (1 - pooled) / (classes - 1))):
         assert value == pytest.approx((np.trace(shares) - chance) / (1 - chance))
 
 
@@ -173,31 +154,17 @@ def test_names_own_functions_and_prevalence():
         counts.metric("fbeta")
     assert counts.metric(lambda tn, fn, fp, tp: tp - fp) == counts.metric(lambda a, b, c, d: a - b) == 65
     cm = ff.confusion([0, 1, 2, 2], [0, 0, 2, 1])
-    assert cm.metric(lambda tp, fp, fn, tn: max(fp, fn) if tp else math.sqrt(tn + 2), None) == {
-        0: 1,
-        1: 2,
-        2: 1,
-    }
+    assert cm.metric(lambda tp, fp, fn, tn: max(fp, fn) if tp else math.sqrt(tn + 2), None) == {0: 1, 1: 2, 2: 1}
     bayes = 0.75 * 0.01 / (0.75 * 0.01 + 0.1 * 0.99)
-    assert (
-        counts.metric("ppv", prevalence=0.01) == counts.at_prevalence(0.01).precision == pytest.approx(bayes)
-    )
+    assert counts.metric("ppv", prevalence=0.01) == counts.at_prevalence(0.01).precision == pytest.approx(bayes)
     with pytest.raises(ff.InputError, match="order"):
         ff.confusion(list("abc"), list("abb")).metric("qwk")
-    assert (
-        ff.confusion(list("cab"), list("cbb"), labels=list("cba")).qwk
-        == ff.confusion([0, 2, 1], [0, 1, 1]).qwk
-    )
+    assert ff.confusion(list("cab"), list("cbb"), labels=list("cba")).qwk == ff.confusion([0, 2, 1], [0, 1, 1]).qwk
 
 
 def test_the_result_types():
     counts = ff.Counts(tp=75, fp=10, fn=25, tn=90)
-    assert counts.to_dict() == {
-        "true_positive": 75,
-        "false_positive": 10,
-        "false_negative": 25,
-        "true_negative": 90,
-    }
+    assert counts.to_dict() == {"true_positive": 75, "false_positive": 10, "false_negative": 25, "true_negative": 90}
     for misuse in (lambda: ff.Counts(1, 2, 3, 4), lambda: tuple(counts)):
         with pytest.raises(TypeError):
             misuse()
@@ -263,22 +230,13 @@ def test_published_answers(known):
     caret = json.loads((known / "caret.json").read_text())
     for result, overall in ((scans, caret["pathology"]["overall"]), (jobs, caret["hpc_cv"]["overall"])):
         exact = result.interval("accuracy", method="exact")
-        ours = (
-            result.accuracy,
-            result.kappa,
-            exact.low,
-            exact.high,
-            result.baseline.accuracy,
-            result.baseline.p_value,
-        )
+        ours = (result.accuracy, result.kappa, exact.low, exact.high, result.baseline.accuracy, result.baseline.p_value)
         assert ours == pytest.approx(list(overall.values())[:6], rel=1e-9, abs=0)
     renamed = {
         "Pos Pred Value": "ppv",
         "Neg Pred Value": "npv",
         "Detection Rate": lambda tp, fp, fn, tn: tp / (tp + fp + fn + tn),
     }
-    by_class = [
-        (jobs[name.removeprefix("Class: ")], each) for name, each in caret["hpc_cv"]["by_class"].items()
-    ]
+    by_class = [(jobs[name.removeprefix("Class: ")], each) for name, each in caret["hpc_cv"]["by_class"].items()]
     for counts, each in [*by_class, (scans, caret["pathology"]["by_class"])]:
         assert {name: counts.metric(renamed.get(name, name)) for name in each} == pytest.approx(each)

@@ -8,8 +8,7 @@ import fourfold as ff
 
 
 @pytest.mark.parametrize(
-    "hold",
-    [np.asarray, lambda m: m.astype("f4").T.copy().T, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix],
+    "hold", [np.asarray, lambda m: m.astype("f4").T.copy().T, np.ndarray.tolist, sparse.csr_array, sparse.coo_matrix]
 )
 @pytest.mark.parametrize("shape", [(40, 2), (120_001, 5), (30, 700)])
 @pytest.mark.parametrize("weighted", [False, True])

@@ -18,17 +18,7 @@ from fourfold.results.printing import width
 matplotlib.use("agg")
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "biopsies.csv"
-HOSTILE = [
-    "<b>x</b>",
-    "</script>",
-    "[red]",
-    "a|b",
-    r"$\frac$",
-    "\x1b[2J\n\u202e",
-    "*_`[x](y)`_*",
-    "&amp;",
-    "_u",
-]
+HOSTILE = ["<b>x</b>", "</script>", "[red]", "a|b", r"$\frac$", "\x1b[2J\n\u202e", "*_`[x](y)`_*", "&amp;", "_u"]
 
 
 def table(rows, labels=None):
@@ -44,9 +34,7 @@ def every_kind():
         "counts": ff.binary(
             ["FAW"] * 100 + ["other"] * 100, ["FAW"] * 75 + ["other"] * 115 + ["FAW"] * 10, positive="FAW"
         ),
-        "many_classes": ff.confusion(
-            cycle % 30, np.where(cycle % 7 < cycle % 30 % 4, cycle % 11, cycle % 30)
-        ),
+        "many_classes": ff.confusion(cycle % 30, np.where(cycle % 7 < cycle % 30 % 4, cycle % 11, cycle % 30)),
         "groups": ff.binary(data=EXAMPLE, positive="malignant", by="size"),
         "scores": scores,
         "grouped_scores": ff.scores(data=EXAMPLE, positive="malignant", by="size", thresholds=11),
@@ -120,11 +108,7 @@ def test_no_imperfect_score_rounds_to_100():
 def test_it_fits_a_terminal(rng, classes, name):
     names = np.array([name.format(k) for k in range(classes)])
     actual, predicted = (names[column] for column in noisy(rng, 50_000, classes))
-    for options in (
-        {},
-        {"counts": np.full(50_000, 10**6)},
-        {"by": names[rng.integers(min(classes, 30), size=50_000)]},
-    ):
+    for options in ({}, {"counts": np.full(50_000, 10**6)}, {"by": names[rng.integers(min(classes, 30), size=50_000)]}):
         lines = str(ff.report(ff.confusion(actual, predicted, **options))).splitlines()
         assert max(map(width, lines)) <= 80
         assert len(lines) <= 80 or classes == 12
@@ -243,8 +227,6 @@ def test_random_requirements_are_checked_or_refused(rng):
     for _ in range(1500):
         text = "".join(choices[rng.integers(len(choices)) * (rng.random() < 0.5)] for choices in parts)
         with contextlib.suppress(ff.InputError):
-            result = KINDS[
-                rng.choice(["counts", "multilabel", "comparison", "class_scores", "grouped_scores"])
-            ]
+            result = KINDS[rng.choice(["counts", "multilabel", "comparison", "class_scores", "grouped_scores"])]
             checked += len(ff.report(result, require=[text]).requirements)
     assert checked > 50

@@ -55,8 +55,7 @@ class Grade(enum.IntEnum):
 
 
 @pytest.mark.parametrize(
-    "label",
-    [True, 2**70, "1", "\ud800é", b"\xff", 0.1, Decimal("0.10"), datetime.date(2020, 1, 2), Grade.LOW],
+    "label", [True, 2**70, "1", "\ud800é", b"\xff", 0.1, Decimal("0.10"), datetime.date(2020, 1, 2), Grade.LOW]
 )
 def test_labels_keep_their_type_and_weights_their_digits(tmp_path, label):
     cm = ff.confusion([label], [label], labels=[label], weights=[0.1 + 0.2])

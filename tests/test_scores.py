@@ -16,9 +16,7 @@ def brute(actual, scores, threshold, weights=None):
     weights = np.ones(len(actual), int) if weights is None else weights
     with np.errstate(over="ignore"):
         flagged = scores >= threshold
-    tp, fp, fn, tn = (
-        weights[(actual == a) & (flagged == f)].sum() for a, f in ((1, 1), (0, 1), (1, 0), (0, 0))
-    )
+    tp, fp, fn, tn = (weights[(actual == a) & (flagged == f)].sum() for a, f in ((1, 1), (0, 1), (1, 0), (0, 0)))
     return ff.Counts(tp=tp, fp=fp, fn=fn, tn=tn)
 
 
@@ -34,12 +32,7 @@ def samples(rng, count=30):
 def test_worked_examples():
     for hold in holders_for(["text"]).values():
         labels = ["fraud", "ok", "fraud", "ok"]
-        assert (
-            ff.scores(
-                hold(labels), pd.Series([0.9, 0.2, 0.7, 0.4], dtype="Float64"), positive="fraud"
-            ).roc_auc
-            == 1
-        )
+        assert ff.scores(hold(labels), pd.Series([0.9, 0.2, 0.7, 0.4], dtype="Float64"), positive="fraud").roc_auc == 1
         with pytest.raises(ff.InputError, match="positive="):
             ff.scores(hold(labels), [0.9, 0.2, 0.7, 0.4])
     assert ff.scores([1, 0, 1, 0, 0], [0.7, 0.7, 0.7, 0.2, 0.7]).roc_auc == pytest.approx(2 / 3)
@@ -79,29 +72,22 @@ def test_counts_and_areas(rng):
             assert sweep["mcc"][row] == pytest.approx(expected.mcc, nan_ok=True)
         for threshold in (0.1, 0.7, np.float64(0.7), np.float32(0.1), 1e300, -math.inf):
             assert result.at(threshold) == brute(actual, scores, threshold, weights)
-        assert result.roc_auc == pytest.approx(
-            peer.roc_auc_score(actual, scores * 1.0, sample_weight=weights)
-        )
+        assert result.roc_auc == pytest.approx(peer.roc_auc_score(actual, scores * 1.0, sample_weight=weights))
         assert result.average_precision == pytest.approx(
             peer.average_precision_score(actual, scores * 1.0, sample_weight=weights)
         )
-        assert np.trapezoid(
-            result.roc_curve()["recall"], result.roc_curve()["false_positive_rate"]
-        ) == pytest.approx(result.roc_auc)
+        assert np.trapezoid(result.roc_curve()["recall"], result.roc_curve()["false_positive_rate"]) == pytest.approx(
+            result.roc_auc
+        )
 
 
 @pytest.mark.parametrize("decimals", [1, 12])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_large_inputs_in_blocks_and_threads(rng, decimals, weighted):
     actual = rng.random(600_001) < 0.5
-    scores, weights = (
-        (rng.normal(size=600_001) + actual).round(decimals),
-        rng.random(600_001) if weighted else None,
-    )
+    scores, weights = ((rng.normal(size=600_001) + actual).round(decimals), rng.random(600_001) if weighted else None)
     result = ff.scores(actual, scores, weights=weights)
-    assert result.roc_auc == pytest.approx(
-        peer.roc_auc_score(actual, scores, sample_weight=weights), rel=1e-10
-    )
+    assert result.roc_auc == pytest.approx(peer.roc_auc_score(actual, scores, sample_weight=weights), rel=1e-10)
     assert result.average_precision == pytest.approx(
         peer.average_precision_score(actual, scores, sample_weight=weights), rel=1e-10
     )
@@ -130,9 +116,7 @@ def test_choices_against_trying_every_threshold(rng):
         rare = min(0.99 * c.fpr + 0.01 * 50 * c.fnr for c in tried.values()) * result.total
         assert result.cheapest(fp=1, fn=50, prevalence=0.01).cost == pytest.approx(rare)
         allowed = [t for t, counts in tried.items() if counts.fpr <= 0.3]
-        assert result.best("recall", at_most={"fpr": 0.3}).threshold == max(
-            allowed, key=lambda t: tried[t].recall
-        )
+        assert result.best("recall", at_most={"fpr": 0.3}).threshold == max(allowed, key=lambda t: tried[t].recall)
         assert result.best("error_rate").threshold == result.cheapest(fp=1, fn=1).threshold
 
 
@@ -231,16 +215,12 @@ def test_class_scores(rng):
     assert result.top_k_accuracy(2) == pytest.approx(
         peer.top_k_accuracy_score(truth, matrix, k=2, sample_weight=weights)
     )
-    assert result["d"].roc_auc == pytest.approx(
-        peer.roc_auc_score(truth == 2, matrix[:, 2], sample_weight=weights)
-    )
+    assert result["d"].roc_auc == pytest.approx(peer.roc_auc_score(truth == 2, matrix[:, 2], sample_weight=weights))
     frame = pd.DataFrame(matrix, columns=labels)
     assert ff.class_scores(actual, frame, labels=sorted(labels), weights=weights) == result
     assert ff.class_scores("y", labels, data=frame.assign(y=actual, w=weights), weights="w") == result
     assert (
-        ff.class_scores(
-            "y", labels, data=frame.assign(y=actual, w=weights), weights="w", labels=sorted(labels)
-        )
+        ff.class_scores("y", labels, data=frame.assign(y=actual, w=weights), weights="w", labels=sorted(labels))
         == result
     )
     assert ff.class_scores(actual, pd.DataFrame(matrix), labels=labels, weights=weights) == result

@@ -40,9 +40,9 @@ def pick(rng, choices):
 def random_call(rng, name):
     parameters = inspect.signature(getattr(theirs, name)).parameters
     rows, width = pick(rng, [1, 2, 5, 40, 40]), pick(rng, [1, 2, 2, 2, 3, 5])
-    classes = np.array(
-        pick(rng, [[0, 1, 2, 3, 4], [-1, 1, 7, 9, 30], [0.0, 1.0, 2.0, 3.0, 4.0], list("abcde")])
-    )[:width]
+    classes = np.array(pick(rng, [[0, 1, 2, 3, 4], [-1, 1, 7, 9, 30], [0.0, 1.0, 2.0, 3.0, 4.0], list("abcde")]))[
+        :width
+    ]
     multilabel = width > 1 and rng.random() < 0.25
     if multilabel:
         classes = np.arange(width)
@@ -75,9 +75,7 @@ def outcome(function, arguments, options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            return function(*arguments, **options), {warning.category for warning in caught} - {
-                RuntimeWarning
-            }
+            return function(*arguments, **options), {warning.category for warning in caught} - {RuntimeWarning}
         except (ValueError, TypeError, NotImplementedError) as error:
             return error, None
 
@@ -92,8 +90,7 @@ def assert_same(mine, expected):
         # The last digit of a mean may round either way.
         for word, other in zip(mine.split(" "), expected.split(" "), strict=True):
             assert word == other or (
-                len(word) == len(other)
-                and abs(float(word) - float(other)) < 1.1 * 10.0 ** min(2 - len(word), 0)
+                len(word) == len(other) and abs(float(word) - float(other)) < 1.1 * 10.0 ** min(2 - len(word), 0)
             )
     elif expected is not None:
         assert (
@@ -163,19 +160,13 @@ def test_model_selection_on_two_processes():
     y, model = np.array(["ok", "fraud"])[y], linear_model.LogisticRegression()
 
     def cost(actual, predicted):
-        (tp, fn), (fp, tn) = theirs.confusion_matrix(actual, predicted)
+        (_, fn), (fp, _) = theirs.confusion_matrix(actual, predicted)
         return -(fp + 20 * fn) / len(actual)
 
     pairs = [
-        (
-            theirs.make_scorer(ours.f1_score, pos_label="fraud"),
-            theirs.make_scorer(theirs.f1_score, pos_label="fraud"),
-        ),
+        (theirs.make_scorer(ours.f1_score, pos_label="fraud"), theirs.make_scorer(theirs.f1_score, pos_label="fraud")),
         (theirs.make_scorer(ours.roc_auc_score, response_method="predict_proba"), "roc_auc"),
-        (
-            ours.scorer("specificity", positive="fraud"),
-            theirs.make_scorer(theirs.recall_score, pos_label="ok"),
-        ),
+        (ours.scorer("specificity", positive="fraud"), theirs.make_scorer(theirs.recall_score, pos_label="ok")),
         (ours.scorer("cost", positive="fraud", fp=1, fn=20), theirs.make_scorer(cost)),
         (ours.scorer("cost", costs={("fraud", "ok"): 20}, default=1), theirs.make_scorer(cost)),
         (ours.scorer("error_rate"), theirs.make_scorer(theirs.zero_one_loss, greater_is_better=False)),
@@ -184,20 +175,14 @@ def test_model_selection_on_two_processes():
     ]
     mine, expected = (
         model_selection.cross_validate(
-            model,
-            X,
-            y,
-            scoring={str(k): pair[side] for k, pair in enumerate(pairs)},
-            n_jobs=2,
-            error_score="raise",
+            model, X, y, scoring={str(k): pair[side] for k, pair in enumerate(pairs)}, n_jobs=2, error_score="raise"
         )
         for side in (0, 1)
     )
     for k in range(len(pairs)):
         assert mine[f"test_{k}"] == pytest.approx(expected[f"test_{k}"])
     searches = [
-        model_selection.GridSearchCV(model, {"C": [1e-3, 1]}, scoring=each, n_jobs=2).fit(X, y)
-        for each in pairs[2]
+        model_selection.GridSearchCV(model, {"C": [1e-3, 1]}, scoring=each, n_jobs=2).fit(X, y) for each in pairs[2]
     ]
     assert searches[0].best_score_ == pytest.approx(searches[1].best_score_)
 

@@ -33,7 +33,6 @@ def import_extra(module: str, extra: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"This needs {module}, which is not installed. "
-            f"In fourfold's source folder, run: pip install '.[{extra}]'",
+            f"This needs {module}, which is not installed. In fourfold's source folder, run: pip install '.[{extra}]'",
             name=error.name,
         ) from error

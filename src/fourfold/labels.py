@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum
 from numbers import Number
 from typing import Any
@@ -32,7 +32,7 @@ def family(label: Label) -> str:
     return f"{type(label).__name__} values"
 
 
-def check_one_family(sides: dict[str, Collection[Label]], way_out: str) -> None:
+def check_one_family(sides: Mapping[str, Collection[Label]], way_out: str) -> None:
     examples: dict[str, tuple[str, Label]] = {}
     for side, labels in sides.items():
         for label in {type(label): label for label in labels if label is not None}.values():
@@ -77,9 +77,7 @@ def merged(parts: Sequence[tuple[Sequence[Label], bool]]) -> tuple[tuple[Label, 
     """The labels of a sum, from each part's labels and whether their order was chosen by the user."""
     labels = union(labels for labels, _ in sorted(parts, key=lambda part: (not part[1], -len(part[0]))))
     if len(labels) > MOST_LABELS:
-        raise InputError(
-            f"Together these have over {MOST_LABELS:,} labels, so they are probably ids, not classes."
-        )
+        raise InputError(f"Together these have over {MOST_LABELS:,} labels, so they are probably ids, not classes.")
     if any(len(part) < len(labels) - (None in labels) for part, _ in parts):
         sides = {f"part {number}": part for number, (part, _) in enumerate(parts, 1)}
         if not any(ordered and len(part) == len(labels) for part, ordered in parts):
@@ -194,11 +192,7 @@ def plain_key(value: Any) -> Label:
 
 
 def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
-    if (
-        isinstance(labels, (str, bytes))
-        or not isinstance(labels, Iterable)
-        or getattr(labels, "ndim", 1) == 0
-    ):
+    if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) == 0:
         raise InputError(f"labels= is a list of labels, such as ['ham', 'spam']; got {shown(labels)}.")
     given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     if not set(map(type, given)) <= {int, str}:
@@ -207,9 +201,7 @@ def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
         given = ascending(given)
     distinct = set(given)
     if not given or None in distinct:
-        raise InputError(
-            "labels= must name at least one label, and no missing value. For missing labels see missing=."
-        )
+        raise InputError("labels= must name at least one label, and no missing value. For missing labels see missing=.")
     if len(distinct) < len(given):
         twice = next(label for label, count in Counter(given).items() if count > 1)
         raise InputError(f"labels= lists {shown(twice)} twice. List each label once.")

@@ -34,10 +34,8 @@ _CURVE_POINTS = 2000
 
 def _axes(ax: Axes | None, width: float = 5.5, height: float = 4.5) -> Axes:
     if ax is None:
-        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(
-            figsize=(width, height), layout="constrained"
-        )
-    return ax  # type: ignore[return-value]
+        _, ax = import_extra("matplotlib.pyplot", "plot").subplots(figsize=(width, height), layout="constrained")
+    return ax
 
 
 def _expect(result: Any, *kinds: type) -> None:
@@ -48,12 +46,7 @@ def _expect(result: Any, *kinds: type) -> None:
 def _name_ticks(axis: Any, labels: Sequence[Label], **style: Any) -> None:
     names = [shortened(label_text(label), 24) for label in labels]
     axis.set_ticks(
-        range(len(names)),
-        names,
-        parse_math=False,
-        usetex=False,
-        fontsize=10 if len(names) <= 12 else 8,
-        **style,
+        range(len(names)), names, parse_math=False, usetex=False, fontsize=10 if len(names) <= 12 else 8, **style
     )
     axis.set_tick_params(length=0)
 
@@ -64,9 +57,7 @@ def _plain_frame(ax: Axes) -> None:
     ax.set_axisbelow(True)
 
 
-def matrix(
-    result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: bool = False, most: int = 25
-) -> Axes:
+def matrix(result: ConfusionMatrix | Counts, ax: Axes | None = None, *, shares: bool = False, most: int = 25) -> Axes:
     """Cells coloured by their share of the actual class. Past `most` classes, only the most confused are drawn."""
     _expect(result, ConfusionMatrix, Counts)
     if isinstance(result, Counts):
@@ -77,9 +68,7 @@ def matrix(
     row_shares = counts / np.where(support > 0, support, 1)
     side = min(4 + 0.22 * size, 10)
     ax = _axes(ax, side + 1, side)
-    image = ax.imshow(
-        row_shares, cmap="Blues", norm=import_extra("matplotlib.colors", "plot").PowerNorm(0.6, 0, 1)
-    )
+    image = ax.imshow(row_shares, cmap="Blues", norm=import_extra("matplotlib.colors", "plot").PowerNorm(0.6, 0, 1))
     ax.figure.colorbar(
         image, ax=ax, shrink=0.7, label="share of the actual class", format=lambda share, _: f"{share:.0%}"
     )
@@ -87,13 +76,9 @@ def matrix(
         labels = [result.labels[k] for k in kept]
         slanted = size * max(len(label_text(label)) for label in labels) > 36
         _name_ticks(ax.yaxis, labels)
-        _name_ticks(
-            ax.xaxis,
-            labels,
-            **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}),
-        )
+        _name_ticks(ax.xaxis, labels, **({"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}))
         texts = {
-            (row, column): percent(row_shares[row, column], fewest=0)
+            (row, column): percent(row_shares[row, column], fewest=0)  # type: ignore[arg-type]
             if shares
             else count_text(counts.item(row, column))
             for row, column in np.ndindex(size, size)
@@ -114,9 +99,7 @@ def matrix(
     return ax
 
 
-def _intervals(
-    ax: Axes | None, intervals: Mapping[Label, Interval], name: str, noun: str, level: float
-) -> Axes:
+def _intervals(ax: Axes | None, intervals: Mapping[Label, Interval], name: str, noun: str, level: float) -> Axes:
     labels = sorted(intervals, key=lambda label: np.nan_to_num(intervals[label].estimate, nan=-np.inf))
     value, low, high = np.array(
         [(intervals[key].estimate, intervals[key].low, intervals[key].high) for key in labels]
@@ -128,8 +111,7 @@ def _intervals(
         ax.plot(places + 1, value, color=_BLUE)
         ax.set(xlabel=f"{len(labels):,} {noun}, from lowest to highest", ylabel=title)
         lowest = "\n".join(
-            f"{value[k]:.2f}  {shortened(label_text(labels[k]), 24)}"
-            for k in np.flatnonzero(value == value)[:6]
+            f"{value[k]:.2f}  {shortened(label_text(labels[k]), 24)}" for k in np.flatnonzero(value == value)[:6]
         )
         ax.text(
             0.62,
@@ -146,24 +128,14 @@ def _intervals(
         ax.hlines(places, low, high, color=_BLUE, alpha=0.45, linewidth=3)
         ax.plot(value, places, "o", color=_BLUE, clip_on=False)
         for place in places[np.isnan(value)]:
-            ax.text(
-                0.01,
-                place,
-                "undefined",
-                transform=ax.get_yaxis_transform(),
-                va="center",
-                color=_GREY,
-                fontsize=8,
-            )
+            ax.text(0.01, place, "undefined", transform=ax.get_yaxis_transform(), va="center", color=_GREY, fontsize=8)
         _name_ticks(ax.yaxis, labels)
         ax.set(xlabel=title, ylim=(len(labels) - 0.5, -0.5))
     _plain_frame(ax)
     return ax
 
 
-def per_class(
-    result: PerClass, metric: MetricLike = "recall", ax: Axes | None = None, *, level: float = 0.95
-) -> Axes:
+def per_class(result: PerClass, metric: MetricLike = "recall", ax: Axes | None = None, *, level: float = 0.95) -> Axes:
     """Each class's metric with its interval, lowest first."""
     _expect(result, ConfusionMatrix, PerClass)
     found = find(metric)
@@ -178,12 +150,10 @@ def groups(
     level: float = 0.95,
     **options: Any,
 ) -> Axes:
-    """Each group's metric with its interval: accuracy by default, or ROC AUC for scores. Takes `average` and `label`."""
+    """Each group's metric with its interval: accuracy by default, or ROC AUC. Takes `average` and `label`."""
     _expect(result, Groups)
     metric = metric or ("roc_auc" if isinstance(result.overall, Scores) else "accuracy")
-    name = " ".join(
-        filter(None, [options.get("average"), metric if isinstance(metric, str) else find(metric).name])
-    )
+    name = " ".join(filter(None, [options.get("average"), metric if isinstance(metric, str) else find(metric).name]))
     return _intervals(ax, result._single_intervals(metric, level=level, **options), name, "groups", level)
 
 
@@ -194,9 +164,7 @@ def _traced(scores: Scores, around: Any, *metrics: Metric) -> list[Array]:
     return [thresholds, *(metric.values(four, scores.total) for metric in metrics)]
 
 
-def _curve(
-    scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, label: str | None, **style: Any
-) -> Axes:
+def _curve(scores: Scores, ax: Axes | None, x: Metric, y: Metric, legend: str, label: str | None, **style: Any) -> Axes:
     _, xs, ys = _traced(scores, None, x, y)
     ax = _axes(ax, 5, 5)
     if not ax.lines:
@@ -204,17 +172,11 @@ def _curve(
     (line,) = ax.plot(xs, ys, linewidth=2, clip_on=False, **style)
     line.set_gid("fourfold")
     line.set_label(legend if label is None else f"{label_text(label)}: {legend}")
-    ax.set(
-        xlabel=x.name.replace("_", " "),
-        ylabel=y.name.replace("_", " "),
-        xlim=(0, 1),
-        ylim=(0, 1),
-        aspect="equal",
-    )
+    ax.set(xlabel=x.name.replace("_", " "), ylabel=y.name.replace("_", " "), xlim=(0, 1), ylim=(0, 1), aspect="equal")
     ours = [each for each in ax.lines if each.get_gid() == "fourfold"]
     corner = {"recall": "lower right", "precision": "lower left"}.get(y.name, "upper right")
     # Set afterwards, because matplotlib hides a label that starts with an underscore.
-    for text, each in zip(ax.legend(ours, ["label"] * len(ours), loc=corner).get_texts(), ours):  # type: ignore[call-overload]
+    for text, each in zip(ax.legend(ours, ["label"] * len(ours), loc=corner).get_texts(), ours):
         text.set(text=each.get_label(), parse_math=False, usetex=False)
     _plain_frame(ax)
     return ax
@@ -224,12 +186,7 @@ def roc(scores: Scores, ax: Axes | None = None, *, label: str | None = None) -> 
     """Recall against the false positive rate. Pass the same `ax` again, with a `label`, to compare models."""
     _expect(scores, Scores)
     ax = _curve(
-        scores,
-        ax,
-        ClassMetrics.false_positive_rate,
-        ClassMetrics.recall,
-        f"ROC AUC {number(scores.roc_auc)}",
-        label,
+        scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.recall, f"ROC AUC {number(scores.roc_auc)}", label
     )
     ax.plot([0, 1], [0, 1], ":", color=_GREY)
     return ax
@@ -246,14 +203,10 @@ def precision_recall(scores: Scores, ax: Axes | None = None, *, label: str | Non
 
 def det(scores: Scores, ax: Axes | None = None, *, label: str | None = None) -> Axes:
     """The two error rates against each other."""
-    return _curve(
-        scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.false_negative_rate, "DET", label
-    )
+    return _curve(scores, ax, ClassMetrics.false_positive_rate, ClassMetrics.false_negative_rate, "DET", label)
 
 
-def cost(
-    scores: Scores, ax: Axes | None = None, *, fp: float, fn: float, prevalence: float | None = None
-) -> Axes:
+def cost(scores: Scores, ax: Axes | None = None, *, fp: float, fn: float, prevalence: float | None = None) -> Axes:
     """The total cost at each threshold, with the cheapest marked."""
     _expect(scores, Scores)
     choice = scores.cheapest(fp=fp, fn=fn, prevalence=prevalence)

@@ -18,9 +18,7 @@ def _begin(flags: Namespace) -> tuple[Output, dict[str, Any]]:
     from fourfold.sources.files.opening import sources
 
     files = sources(flags.files)
-    options = {
-        name: getattr(flags, name) for name in ("labels", "ignore", "missing", "case", "encoding", "sheet")
-    }
+    options = {name: getattr(flags, name) for name in ("labels", "ignore", "missing", "case", "encoding", "sheet")}
     return Output(flags, files), options | {"data": files, "weights": flags.weight, "counts": flags.count}
 
 
@@ -58,9 +56,7 @@ def report(flags: Namespace) -> None:
     from fourfold.reporting.scores import ScoresView
 
     costs = (flags.cost_fp, flags.cost_fn) if _costs(flags) else None
-    view = ScoresView(
-        result, flags.level, costs=costs, predicted=ff.binary(flags.actual, flags.predicted, **options)
-    )
+    view = ScoresView(result, flags.level, costs=costs, predicted=ff.binary(flags.actual, flags.predicted, **options))
     return out.deliver(ff.Report(view, flags.level, flags.all, flags.require), result, _costs(flags))
 
 
@@ -72,17 +68,13 @@ def threshold(flags: Namespace) -> None:
     out, options = _begin(flags)
     costs, limits = _costs(flags), _limits(flags.subject_to)
     if (costs is None) == (flags.best is None) or (flags.subject_to and flags.best is None):
-        raise InputError(
-            "Say how to choose: either --cost-fp with --cost-fn, or --best with any --subject-to."
-        )
+        raise InputError("Say how to choose: either --cost-fp with --cost-fn, or --best with any --subject-to.")
     scores = ff.scores(flags.actual, flags.score, positive=flags.positive, thresholds=flags.grid, **options)
     if costs:
         costs["prevalence"] = flags.prevalence
         choice = scores.cheapest(**costs)
     else:
-        choice = scores.best(
-            flags.best, at_least=limits[">="], at_most=limits["<="], prevalence=flags.prevalence
-        )
+        choice = scores.best(flags.best, at_least=limits[">="], at_most=limits["<="], prevalence=flags.prevalence)
     out.deliver(out.report_on(choice), scores, costs)
 
 
@@ -96,9 +88,7 @@ def _limits(rules: list[str]) -> dict[str, dict[str, float]]:
                 f"--subject-to takes a metric, >= or <=, and a number, as in 'precision>=0.9'; got {rule.text!r}."
             )
         bounds = limits[rule.comparison]
-        bounds[rule.metric] = (max if rule.comparison == ">=" else min)(
-            rule.bound, bounds.get(rule.metric, rule.bound)
-        )
+        bounds[rule.metric] = (max if rule.comparison == ">=" else min)(rule.bound, bounds.get(rule.metric, rule.bound))
     return limits
 
 
@@ -126,13 +116,8 @@ def merge(flags: Namespace) -> None:
     out = Output(flags, flags.saved)
     result = add_up([ff.load(path) for path in flags.saved])
     whole = getattr(result, "overall", result)
-    spelled = {
-        label_text(label): label
-        for label in getattr(whole, "labels", None) or [getattr(whole, "positive", "")]
-    }
-    _deliver(
-        out, result, flags, positive=spelled.get(flags.positive, flags.positive), threshold=flags.threshold
-    )
+    spelled = {label_text(label): label for label in getattr(whole, "labels", None) or [getattr(whole, "positive", "")]}
+    _deliver(out, result, flags, positive=spelled.get(flags.positive, flags.positive), threshold=flags.threshold)
 
 
 def metrics(flags: Namespace) -> None:

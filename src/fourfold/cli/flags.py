@@ -37,20 +37,14 @@ def _reading(parser: ArgumentParser) -> None:
     add("--weight", metavar="COL", help="the column of row weights")
     add("--count", metavar="COL", help="the column that says how many rows each row stands for")
     add("--labels", type=label_list, metavar="A,B", help="the labels in order; any other is refused")
-    add(
-        "--ignore", action="append", metavar="LABEL", help="leave out rows with this actual label; repeatable"
-    )
+    add("--ignore", action="append", metavar="LABEL", help="leave out rows with this actual label; repeatable")
     add(
         "--missing",
         choices=("error", "drop", "keep"),
         default="error",
         help="refuse a missing label, drop its row, or keep it as wrong",
     )
-    add(
-        "--case",
-        choices=("fold", "exact"),
-        help="whether labels that differ only in letter case are one or two",
-    )
+    add("--case", choices=("fold", "exact"), help="whether labels that differ only in letter case are one or two")
     add("--encoding", metavar="NAME", help="the text's encoding, if not UTF-8")
     add("--sheet", metavar="NAME", help="the workbook's sheet")
 
@@ -70,13 +64,7 @@ def _output(parser: ArgumentParser, saves: bool = True) -> None:
         metavar="RULE",
         help="exit with 1 unless this holds, as in 'recall>=0.9'; repeatable",
     )
-    add(
-        "--level",
-        type=float,
-        default=0.95,
-        metavar="SHARE",
-        help="the confidence level of intervals; 0.95 by default",
-    )
+    add("--level", type=float, default=0.95, metavar="SHARE", help="the confidence level of intervals; 0.95 by default")
     add("--all", action="store_true", help="list every class, confused pair and group")
     if saves:
         add("--plot", metavar="FILE", help="save a picture, as .png, .svg or .pdf")
@@ -87,16 +75,8 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--score": {"metavar": "COL", "help": "the column of scores, higher for the positive label"},
     "--positive": {"metavar": "LABEL", "help": "the label to find; all others are negative"},
     "--threshold": {"type": number, "metavar": "T", "help": "flag scores of T or more"},
-    "--grid": {
-        "type": int,
-        "metavar": "N",
-        "help": "count at only N thresholds from 0 to 1, in constant memory",
-    },
-    "--by": {
-        "action": "append",
-        "metavar": "COL",
-        "help": "break the results down by this column; repeatable",
-    },
+    "--grid": {"type": int, "metavar": "N", "help": "count at only N thresholds from 0 to 1, in constant memory"},
+    "--by": {"action": "append", "metavar": "COL", "help": "break the results down by this column; repeatable"},
     "--cost-fp": {"type": float, "metavar": "COST", "help": "what a false alarm costs"},
     "--cost-fn": {"type": float, "metavar": "COST", "help": "what a miss costs"},
 }
@@ -124,14 +104,10 @@ def _parser() -> ArgumentParser:
 
     costs = "--cost-fp", "--cost-fn"
     report = command("report", "FILE... ", "Report on a file of predictions.", *_SHARED)
-    report.add_argument(
-        "--predicted", metavar="COL", help="the column of predicted labels, if it has no usual name"
-    )
+    report.add_argument("--predicted", metavar="COL", help="the column of predicted labels, if it has no usual name")
     _output(report)
 
-    counts = command(
-        "counts", "--tp N --fp N --fn N --tn N ", "Report on four counts that you already have.", *costs
-    )
+    counts = command("counts", "--tp N --fp N --fn N --tn N ", "Report on four counts that you already have.", *costs)
     for flag, meaning in (
         ("--tp", "positives found"),
         ("--fp", "false alarms"),
@@ -181,16 +157,9 @@ def _parser() -> ArgumentParser:
     _output(compare, saves=False)
 
     merge = command(
-        "merge",
-        "SAVED... ",
-        "Add up saved results, and report on the sum.",
-        "--positive",
-        "--threshold",
-        *costs,
+        "merge", "SAVED... ", "Add up saved results, and report on the sum.", "--positive", "--threshold", *costs
     )
-    merge.add_argument(
-        "saved", nargs="+", metavar="SAVED", help="files written by --save or by fourfold.save"
-    )
+    merge.add_argument("saved", nargs="+", metavar="SAVED", help="files written by --save or by fourfold.save")
     _output(merge)
 
     metrics = command("metrics", "", "List every metric with its formula, other names and meaning.")
@@ -213,8 +182,7 @@ def parse(words: Sequence[str]) -> Namespace:
     paths = getattr(flags, "files", None) or getattr(flags, "saved", None)
     if rest and (paths is None or any(word.startswith("-") and word != "-" for word in rest)):
         parser.exit(
-            2,
-            f"fourfold {flags.command}: does not take {' '.join(rest)}. See fourfold {flags.command} --help.\n",
+            2, f"fourfold {flags.command}: does not take {' '.join(rest)}. See fourfold {flags.command} --help.\n"
         )
     if paths:
         paths += rest

@@ -26,11 +26,7 @@ class Output:
     """Checks a command's output flags before any work, and carries them out after it."""
 
     def __init__(self, flags: Namespace, inputs: Sequence[Any] = ()) -> None:
-        self.file, self.plot, self.save = (
-            None if flags.output == "-" else flags.output,
-            flags.plot,
-            flags.save,
-        )
+        self.file, self.plot, self.save = (None if flags.output == "-" else flags.output, flags.plot, flags.save)
         self.format = flags.format or _FORMATS.get(Path(self.file or "").suffix.lower(), "text")
         self.level, self.full, self.require = flags.level, flags.all, flags.require
         check_level(self.level)
@@ -41,9 +37,7 @@ class Output:
                 parse(requirement)
         if self.plot:
             if Path(self.plot).suffix.lower() not in _PICTURES:
-                raise InputError(
-                    f"--plot needs a name that ends in one of {', '.join(_PICTURES)}; got {self.plot}."
-                )
+                raise InputError(f"--plot needs a name that ends in one of {', '.join(_PICTURES)}; got {self.plot}.")
             import_extra("matplotlib", "plot")
         _check_targets([name for name in (self.file, self.plot, self.save) if name is not None], inputs)
 
@@ -104,9 +98,7 @@ def _check_targets(targets: Sequence[str], inputs: Sequence[Any]) -> None:
                 f"{name} cannot be written: {'it is a folder' if path.is_dir() else 'its folder does not exist'}."
             )
         if path.is_file() and any(os.path.samestat(path.stat(), each) for each in read):
-            raise InputError(
-                f"{name} is one of the inputs, and writing to it would destroy it. Choose another name."
-            )
+            raise InputError(f"{name} is one of the inputs, and writing to it would destroy it. Choose another name.")
 
 
 def _picture(result: Any, costs: dict[str, Any] | None, kind: str) -> bytes:

@@ -60,9 +60,7 @@ class Accumulator:
         self._request = request_for(given, None, options, scores, grid)
         self._missing, self._top_class, self._positive = missing, top_class, positive
         declared = self._request.labels
-        self._whole_labels = bool(declared) and all(
-            isinstance(k, int) and abs(k) < 2**63 for k in declared or ()
-        )
+        self._whole_labels = bool(declared) and all(isinstance(k, int) and abs(k) < 2**63 for k in declared or ())
         self._label_array = np.array(declared or (), np.int64 if self._whole_labels else object)
         if positive is not None and self._request.labels is not None:
             label_rules.choose_positive(label_rules.plain(positive), self._request.labels, True)
@@ -87,22 +85,17 @@ class Accumulator:
                 try:
                     actual, predicted = actual.numpy(), predicted.numpy()
                 except (TypeError, RuntimeError):
-                    actual, predicted = (
-                        unwrapped(actual, "actual", False),
-                        unwrapped(predicted, "predicted", False),
-                    )
+                    actual, predicted = (unwrapped(actual, "actual", False), unwrapped(predicted, "predicted", False))
         if self._top_class:
             predicted = self._top_classes(in_label_order(actual, predicted, self._request.labels))
-        if (stage := self._stage) is not None and weights is None:
-            if stage.append(actual, predicted) or self._staged_on_second_try(stage, actual, predicted):
-                return
+        stage = self._stage if weights is None else None
+        if stage and (stage.append(actual, predicted) or self._staged_on_second_try(stage, actual, predicted)):
+            return
         request = self._request_of(actual, predicted, weights)
         self._add(request, memory.read(request))
 
     def _staged_on_second_try(self, stage: staging.Stage, actual: Any, predicted: Any) -> bool:
-        if not (
-            type(actual) is type(predicted) is np.ndarray and actual.shape == predicted.shape and actual.ndim
-        ):
+        if not (type(actual) is type(predicted) is np.ndarray and actual.shape == predicted.shape and actual.ndim):
             return False
         if not self._request.flatten and actual.shape[1:] not in ((), (1,)):
             return False
@@ -118,9 +111,7 @@ class Accumulator:
         if weights is not None:
             given["weights"] = weights
         measure = None if weights is None else "weights"
-        return Request(
-            given, 0, shared.scores, measure, shared.flatten, shared.grid, shared.labels, shared.ignore
-        )
+        return Request(given, 0, shared.scores, measure, shared.flatten, shared.grid, shared.labels, shared.ignore)
 
     def _top_classes(self, scores: Any) -> Any:
         scores, labels = unwrapped(scores, "predicted", True), self._request.labels
@@ -150,9 +141,7 @@ class Accumulator:
     def _admit(self, labels: tuple[Label, ...]) -> None:
         if self._request.labels is None and not self._seen.issuperset(labels):
             earlier = [label for label, _ in zip(self._seen, range(2))]
-            label_rules.check_one_family(
-                {"an earlier batch": earlier, "this one": labels}, "Convert them to one type."
-            )
+            label_rules.check_one_family({"an earlier batch": earlier, "this one": labels}, "Convert them to one type.")
             if len(self._seen) + len(set(labels) - self._seen) > label_rules.MOST_LABELS:
                 raise batches.too_many_values("actual with predicted", False)
         self._seen.update(labels)
@@ -179,17 +168,13 @@ class Accumulator:
 
         request = self._request
         if self._top_class:
-            predicted = devices.top_classes(
-                predicted, request.labels if self._whole_labels else None, request
-            )
+            predicted = devices.top_classes(predicted, request.labels if self._whole_labels else None, request)
             if predicted is None:
                 return False
         given = self._request_of(actual, predicted, None if weights is None else torch.as_tensor(weights))
         if not devices.can_sum(given) and not self._top_class:
             return False
-        columns = devices.aligned(
-            list(given.given), list(given.given.values()), request.flatten, request.keys
-        )
+        columns = devices.aligned(list(given.given), list(given.given.values()), request.flatten, request.keys)
         counter = self._on_device.get(columns[0].device)
         if counter is None:
             binary = request.labels is None and request.grid is not None and self._positive is None
@@ -208,11 +193,7 @@ class Accumulator:
         """A copy with everything on the host and checked."""
         self._drain_stage()
         other = object.__new__(Accumulator)
-        other.__dict__ = self.__dict__ | {
-            "_readings": list(self._readings),
-            "_seen": set(self._seen),
-            "_on_device": {},
-        }
+        other.__dict__ = self.__dict__ | {"_readings": list(self._readings), "_seen": set(self._seen), "_on_device": {}}
         for counter in self._on_device.values():
             from fourfold.sources.devices import check_top_classes
 

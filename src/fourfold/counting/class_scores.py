@@ -84,13 +84,9 @@ def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassS
 
     def against_the_rest(column: int) -> Scores:
         sides = sides_of(matrix[:, column], (truth == column).view(np.uint8), [False, True], amounts, norms)
-        return Scores(
-            *sides, matrix.dtype, None, labels[column], confusion._opposite(column), labelled.origin
-        )
+        return Scores(*sides, matrix.dtype, None, labels[column], confusion._opposite(column), labelled.origin)
 
-    return ClassScores(
-        confusion, cells.dense(ranks, len(labels))[0], Groups(labels, against_the_rest, NotImplemented)
-    )
+    return ClassScores(confusion, cells.dense(ranks, len(labels))[0], Groups(labels, against_the_rest, NotImplemented))
 
 
 def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple[Any, Any]:
@@ -102,9 +98,7 @@ def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple
         or isinstance(columns, str)
         or not hasattr(data, "__len__")
     ):
-        raise InputError(
-            "class_scores takes a frame in memory as data=, and a list of its columns as scores."
-        )
+        raise InputError("class_scores takes a frame in memory as data=, and a list of its columns as scores.")
     header = frames.header_of(data)
 
     def column(role: str, name: Any) -> Any:
@@ -112,7 +106,7 @@ def _from_frame(actual: Any, columns: Any, data: Any, options: Options) -> tuple
 
     if options.get("labels") is None:
         options["labels"] = list(columns)
-    elif set(labels := label_rules.declared(options["labels"])) == set(columns):
+    elif set(labels := label_rules.declared(options["labels"])) == set(columns):  # type: ignore[arg-type]
         options["labels"] = columns = labels
     if options.get("weights") is not None:
         options["weights"] = column("weights", options["weights"])

@@ -54,15 +54,14 @@ def compare(
     labelled, groups = labelled_rows({"actual": actual, "a": a, "b": b}, by, options)
     if positive is not None:
         positive = positive_of(labelled, positive, options)
-    elif (
-        average is NATURAL
-        and not found.whole
-        and (positive := label_rules.default_positive(labelled.labels)) is None
-    ):
+    elif average is NATURAL and not found.whole and (positive := label_rules.default_positive(labelled.labels)) is None:
         average = "macro"
     names = _names(a, b)
     return results_of(
-        labelled, groups, 3, lambda *parts: LabelComparison(*parts, found, average, positive, names, level)
+        labelled,
+        groups,
+        3,
+        lambda *parts: LabelComparison(*parts, found, average, positive, names, level),  # type: ignore[call-arg]
     )
 
 
@@ -83,9 +82,7 @@ def compare_many(
         raise InputError(
             "compare_many takes two or more models, as {name: predictions} or as column names, and no by=."
         )
-    actual, *given = (
-        list(column) if hasattr(column, "__next__") else column for column in (actual, *columns.values())
-    )
+    actual, *given = (list(column) if hasattr(column, "__next__") else column for column in (actual, *columns.values()))
     columns = dict(zip(columns, given))
 
     def against(best: str, name: str) -> Comparison:
@@ -97,14 +94,12 @@ def compare_many(
     comparisons = {name: against(first, name) for name in others}
     # If each model drops as many rows alone as it does beside the first, all drop the same ones.
     alone = [against(name, name) for name in columns] if options.get("missing") == "drop" else []
-    if len({(each.total, each.skipped, each.metric) for each in [*comparisons.values(), *alone]}) > 1:  # type: ignore[attr-defined]
+    if len({(each.total, each.skipped, each.metric) for each in [*comparisons.values(), *alone]}) > 1:
         raise InputError(
             "The models differ in their missing rows or their labels, so they cannot be ranked on the same terms. "
             "Pass missing='keep', and name positive= or average=."
         )
-    values = {first: comparisons[others[0]].value_a} | {
-        name: each.value_b for name, each in comparisons.items()
-    }
+    values = {first: comparisons[others[0]].value_a} | {name: each.value_b for name, each in comparisons.items()}
     sign = 1 if comparisons[others[0]]._higher_is_better is False else -1
     order = sorted(values, key=lambda name: (math.isnan(values[name]), sign * values[name]))
     best = order[0]

@@ -48,14 +48,11 @@ def groups(labelled: Labelled, by: int, build: Build) -> Groups[Any]:
     owners = [np.array([positions[key] for key in own], narrow).take(codes) for own, codes in found]
     skipped = np.zeros((2, len(keys)), np.int64)
     for counts, part, owner in zip(skipped, parts[1:], owners[1:]):
-        np.add.at(counts, owner, 1 if part.tally.rows is None else part.tally.rows)
+        np.add.at(counts, owner, 1 if part.tally.rows is None else part.tally.rows)  # type: ignore[arg-type]
 
     @cache
     def layout() -> tuple[Array, list[int]]:
-        return owners[0].argsort(kind="stable"), [
-            0,
-            *np.bincount(owners[0], minlength=len(keys)).cumsum().tolist(),
-        ]
+        return owners[0].argsort(kind="stable"), [0, *np.bincount(owners[0], minlength=len(keys)).cumsum().tolist()]
 
     def build_group(position: int) -> Any:
         order, bounds = layout()

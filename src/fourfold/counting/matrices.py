@@ -68,8 +68,7 @@ def results_of(labelled: Labelled, by: int, columns: int, make: Any) -> Any:
     from fourfold.counting.grouping import groups
 
     distinct = distinct and all(
-        len(set(map(label_rules.plain_key, values))) == len(values)
-        for values in labelled.reading.tally.values[-by:]
+        len(set(map(label_rules.plain_key, values))) == len(values) for values in labelled.reading.tally.values[-by:]
     )
 
     def build(which: Any, origin: Origin) -> Any:
@@ -94,9 +93,7 @@ def confusion(
 def confusion(
     actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
 ) -> Groups[ConfusionMatrix]: ...
-def confusion(
-    actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]
-) -> Any:
+def confusion(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
     """The confusion matrix of two columns: rows are actual labels, columns predicted ones.
 
     data: a frame, or the path of a file, files or a folder. Columns are then given by name.
@@ -116,42 +113,28 @@ def confusion(
 
 @overload
 def binary(
-    actual: Any = None,
-    predicted: Any = None,
-    *,
-    positive: Label = None,
-    by: None = None,
-    **options: Unpack[Options],
+    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: None = None, **options: Unpack[Options]
 ) -> Counts: ...
 @overload
 def binary(
     actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any, **options: Unpack[Options]
 ) -> Groups[Counts]: ...
 def binary(
-    actual: Any = None,
-    predicted: Any = None,
-    *,
-    positive: Label = None,
-    by: Any = None,
-    **options: Unpack[Options],
+    actual: Any = None, predicted: Any = None, *, positive: Label = None, by: Any = None, **options: Unpack[Options]
 ) -> Any:
     """The four counts of `positive` against every other label. Takes the keywords of `confusion`.
 
     `positive` may be left out only when the labels are within {0, 1} or {-1, 1}.
     """
     if not options and by is None and (matrix := plain_matrix(actual, predicted)):
-        return matrix._binary(
-            label_rules.choose_positive(label_rules.as_positive(positive), matrix._labels, False)
-        )
+        return matrix._binary(label_rules.choose_positive(label_rules.as_positive(positive), matrix._labels, False))
     labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
     chosen = positive_of(labelled, positive, options)
     return results_of(labelled, groups, 2, lambda *parts: ConfusionMatrix(*parts)._binary(chosen))
 
 
 @overload
-def accuracy(
-    actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]
-) -> float: ...
+def accuracy(actual: Any = None, predicted: Any = None, *, by: None = None, **options: Unpack[Options]) -> float: ...
 @overload
 def accuracy(
     actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
@@ -169,8 +152,6 @@ def balanced_accuracy(
 def balanced_accuracy(
     actual: Any = None, predicted: Any = None, *, by: Any, **options: Unpack[Options]
 ) -> dict[Label, float]: ...
-def balanced_accuracy(
-    actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]
-) -> Any:
+def balanced_accuracy(actual: Any = None, predicted: Any = None, *, by: Any = None, **options: Unpack[Options]) -> Any:
     """The mean recall of the classes that occur; with `by`, {group: value}. Takes the keywords of `confusion`."""
     return confusion(actual, predicted, by=by, **options).metric("balanced_accuracy")

@@ -36,18 +36,8 @@ def multilabel(
             module.check_aligned(given)
     named = [list(frame.columns) for frame in (actual, predicted) if hasattr(frame, "columns")]
     named = [columns for columns in named if labels is None or columns != list(range(len(columns)))]
-    names = (
-        label_rules.declared(labels)
-        if labels is not None
-        else label_rules.declared(named[0])
-        if named
-        else None
-    )
-    if (
-        len(named) == 2
-        and set(named[0]) != set(named[1])
-        and {*map(folded, named[0])} & {*map(folded, named[1])}
-    ):
+    names = label_rules.declared(labels) if labels is not None else label_rules.declared(named[0]) if named else None
+    if len(named) == 2 and set(named[0]) != set(named[1]) and {*map(folded, named[0])} & {*map(folded, named[1])}:
         raise InputError(
             f"actual has the columns {listed(named[0])} and predicted has {listed(named[1])}. Pass the same ones."
         )
@@ -62,9 +52,7 @@ def multilabel(
             f"actual has shape {shape} and predicted has shape {matrices[1].shape}. They must be the same."
         )
     if names is not None and len(names) != width:
-        raise InputError(
-            f"The matrices have {plural(width, 'column')} but labels= has {plural(len(names), 'label')}."
-        )
+        raise InputError(f"The matrices have {plural(width, 'column')} but labels= has {plural(len(names), 'label')}.")
     row_weights = checked_weights(weights, rows, "weights")
     check_not_empty(rows, Origin(), None)
     check_not_empty(row_weights is None or row_weights.any(), Origin(), "weights")
@@ -82,9 +70,7 @@ def checked_weights(weights: Any, rows: int, name: str) -> Array | None:
     return column
 
 
-def counted(
-    counts: indicators.IndicatorCounts, labels: tuple[Label, ...], weights: Array | None
-) -> Multilabel:
+def counted(counts: indicators.IndicatorCounts, labels: tuple[Label, ...], weights: Array | None) -> Multilabel:
     rows = tally(list(counts.by_row), None, weights)
     codes = [recode(column, values) for column, values in zip(rows.codes, rows.values)]
     if rows.weights is None:

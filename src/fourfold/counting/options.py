@@ -30,11 +30,7 @@ _KEYWORDS = frozenset(Options.__annotations__)
 
 
 def request_for(
-    given: dict[str, Any],
-    by: Any,
-    options: Options,
-    scores: dict[str, Any] | None = None,
-    grid: Array | None = None,
+    given: dict[str, Any], by: Any, options: Options, scores: dict[str, Any] | None = None, grid: Array | None = None
 ) -> Request:
     if not options and by is None and scores is None:
         return Request(given)
@@ -49,9 +45,7 @@ def request_for(
         raise InputError(
             "Pass weights= or counts=, not both. For weighted tallies, multiply them into one column of weights."
         )
-    measure = (
-        {"weights": weights} if weights is not None else {"counts": counts} if counts is not None else {}
-    )
+    measure = {"weights": weights} if weights is not None else {"counts": counts} if counts is not None else {}
     text = options.get("case"), options.get("encoding"), options.get("sheet")
     return Request(
         {**given, **groups, **(scores or {}), **measure},
@@ -74,7 +68,5 @@ def check_missing(missing: str) -> None:
 def ignored_labels(ignore: Any) -> tuple[Label, ...]:
     if ignore is None:
         return ()
-    several = (
-        isinstance(ignore, Iterable) and not isinstance(ignore, (str, bytes)) and getattr(ignore, "ndim", 1)
-    )
+    several = isinstance(ignore, Iterable) and not isinstance(ignore, (str, bytes)) and getattr(ignore, "ndim", 1) > 0
     return tuple(map(label_rules.plain, ignore if several else [ignore]))

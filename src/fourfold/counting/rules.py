@@ -48,9 +48,7 @@ def apply(request: Request, reading: Reading, missing: str = "error", allow_empt
     values, count = reading.tally.values, request.keys - request.by
     origin, left_out = Origin(independent=False) if request.flatten else NOTHING_LEFT_OUT, ()
     labels = None if request.ignore or reading.scores else align(reading.tally, count)
-    simple = labels is not None or (
-        count == 1 and not request.ignore and set(map(type, values[0])) in _SIMPLE
-    )
+    simple = labels is not None or (count == 1 and not request.ignore and set(map(type, values[0])) in _SIMPLE)
     if not simple:
         for position in range(count):
             values[position] = [label_rules.plain(value) for value in values[position]]
@@ -72,7 +70,7 @@ def _total(reading: Reading) -> bool:
     return bool(len(tally.codes[0]) if amounts is None else amounts.any())
 
 
-def check_not_empty(total: float, origin: Origin, measure: str | None) -> None:
+def check_not_empty(total: object, origin: Origin, measure: str | None) -> None:
     if total:
         return
     if measure:
@@ -94,9 +92,7 @@ def rows_in(reading: Reading, cells: Array | slice = slice(None)) -> int:
     return len(reading.tally.codes[0][cells]) if rows is None else int(rows[cells].sum())
 
 
-def _leave_out(
-    request: Request, reading: Reading, missing: str, origin: Origin
-) -> tuple[Reading, Origin, Any]:
+def _leave_out(request: Request, reading: Reading, missing: str, origin: Origin) -> tuple[Reading, Origin, Any]:
     count = request.keys - request.by
     ignore = {reading.spell(label) for label in request.ignore} if reading.spell else set(request.ignore)
     _check_ignore(ignore, reading.tally.values[0])
@@ -111,7 +107,7 @@ def _leave_out(
             dropped |= lacking
         elif lacking.any() and (missing == "error" or position == 0):
             raise InputError(
-                _missing_message(reading, position, rows_in(reading, lacking), missing, ignored.any())
+                _missing_message(reading, position, rows_in(reading, lacking), missing, bool(ignored.any()))
             )
     origin = origin._replace(ignored=rows_in(reading, ignored), dropped=rows_in(reading, dropped))
     left_out = (batches.kept(reading, ignored), batches.kept(reading, dropped)) if request.by else ()
@@ -127,9 +123,7 @@ def _check_ignore(ignore: set[Label], actual: list[Label]) -> None:
             for other in actual
             if other not in ignore and other is not None and label_rules.bare(other) == spelled
         ]:
-            raise InputError(
-                f"ignore= names {shown(label)}, which does not occur. Did you mean {shown(close[0])}?"
-            )
+            raise InputError(f"ignore= names {shown(label)}, which does not occur. Did you mean {shown(close[0])}?")
 
 
 def _first(reading: Reading, position: int, labels: Collection[Label]) -> str:
@@ -148,9 +142,7 @@ def _missing_message(reading: Reading, position: int, rows: int, missing: str, s
     return f"{reading.names[position]} has {plural(rows, 'missing label')}{first}{first and among}. {advice}."
 
 
-def _labels(
-    request: Request, reading: Reading, found: list[Label], count: int
-) -> tuple[tuple[Label, ...], bool]:
+def _labels(request: Request, reading: Reading, found: list[Label], count: int) -> tuple[tuple[Label, ...], bool]:
     columns = reading.tally.values[:count]
     absent = (None,) * (None in found)
     if request.labels is not None:
@@ -161,7 +153,8 @@ def _labels(
         ):
             if outside := list(dict.fromkeys(value for value in values if value not in allowed)):
                 raise InputError(
-                    f"{reading.names[position]} has {listed(outside)}{_first(reading, position, outside)}, outside labels= "
+                    f"{reading.names[position]} has "
+                    f"{listed(outside)}{_first(reading, position, outside)}, outside labels= "
                     f"({listed(labels)}). Add to labels=, or leave rows out by their actual label with ignore=."
                 )
         return labels + absent, True
@@ -187,12 +180,11 @@ def _category_order(reading: Reading, found: list[Label]) -> list[Label]:
 
 def _check_no_fractions(reading: Reading, columns: list[list[Label]], declared: set[Label]) -> None:
     for position, values in enumerate(columns):
-        fractions = {
-            v: None for v in values if isinstance(v, Number) and not isinstance(v, int) and v not in declared
-        }
+        fractions = {v: None for v in values if isinstance(v, Number) and not isinstance(v, int) and v not in declared}
         if fractions:
             raise InputError(
-                f"{reading.names[position]} has fractions, such as {listed(fractions, 3)}{_first(reading, position, fractions)}. "
+                f"{reading.names[position]} has fractions, such as "
+                f"{listed(fractions, 3)}{_first(reading, position, fractions)}. "
                 "These look like scores, not labels: use scores() (--score), or apply a threshold first. "
                 "If they are labels, list them in labels=."
             )

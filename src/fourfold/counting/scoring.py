@@ -31,7 +31,9 @@ def grid_of(thresholds: Any) -> Array | None:
     """A number of even steps from 0 to 1, ends included, or the thresholds themselves."""
     if thresholds is None:
         return None
-    advice = f"thresholds is how many to spread from 0 to 1, such as 101, or a list of up to {_MOST_THRESHOLDS:,} numbers"
+    advice = (
+        f"thresholds is how many to spread from 0 to 1, such as 101, or a list of up to {_MOST_THRESHOLDS:,} numbers"
+    )
     if isinstance(thresholds, (int, np.integer)) and 2 <= thresholds <= _MOST_THRESHOLDS:
         return np.arange(thresholds) / (thresholds - 1)
     try:
@@ -52,9 +54,7 @@ def sides_of(
         positives, negatives = Side(parts[0]).compacted(), Side(parts[1]).compacted()
         return positives, negatives
     weights = split(amounts, codes, is_positive)
-    roots = (
-        weights if norms is amounts else (None, None) if norms is None else split(norms, codes, is_positive)
-    )
+    roots = weights if norms is amounts else (None, None) if norms is None else split(norms, codes, is_positive)
     positives, negatives = threads.each(_sorted_side, list(zip(parts, weights, roots)), len(scores))
     return positives, negatives
 
@@ -92,12 +92,7 @@ def scores_maker(labelled: Labelled, positive: Label, grid: Array | None) -> Any
         codes, scores, amounts, norms = cell_arrays(reading, which)
         sides = sides_of(scores[column], codes, is_positive, amounts, norms)
         return Scores(
-            *sides,
-            reading.score_types[column],
-            grid,
-            positive,
-            others[0] if len(others) == 1 else None,
-            origin,
+            *sides, reading.score_types[column], grid, positive, others[0] if len(others) == 1 else None, origin
         )
 
     return make
@@ -112,9 +107,7 @@ def grouped(labelled: Labelled, by: int, make: Any) -> Any:
     reading, tally = labelled.reading, labelled.reading.tally
     reading.scores, reading.locate = [scores.copy() for scores in reading.scores], None
     shared = tally.norms is tally.weights
-    tally.rows, tally.weights = (
-        None if array is None else array.copy() for array in (tally.rows, tally.weights)
-    )
+    tally.rows, tally.weights = (None if array is None else array.copy() for array in (tally.rows, tally.weights))
     tally.norms = tally.weights if shared else tally.norms
     return groups(labelled, by, make)
 

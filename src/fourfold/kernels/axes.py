@@ -125,11 +125,7 @@ class Axis:
             self.window.base <= low and (high - self.window.base) >> self.window.bits == 0
         ):
             return
-        if (
-            low >= 0
-            and high < min(self.widest, NARROW_WINDOW + 2 * (high - low))
-            and (high - low > 1 or high < 2)
-        ):
+        if low >= 0 and high < min(self.widest, NARROW_WINDOW + 2 * (high - low)) and (high - low > 1 or high < 2):
             self.window.base, self.window.bits = 0, bits_for(high)
         else:
             # Room on both sides, so that keys which keep rising or falling seldom move the window.
@@ -144,9 +140,9 @@ class Axis:
             if low > high and self.chunk.length > 16 * BLOCK:
                 # A look along the whole chunk spares sorted rows a new layout at every doubling.
                 for at in range(17):
-                    key: int64_t = cython.cast(Numbers, self.chunk).load(
-                        (self.chunk.length - 1) * at // 16, 1, buffer
-                    )[0]
+                    key: int64_t = cython.cast(Numbers, self.chunk).load((self.chunk.length - 1) * at // 16, 1, buffer)[
+                        0
+                    ]
                     low, high = min(low, key), max(high, key)
             self.read(row, n, buffer)
             for at in range(n):

@@ -8,25 +8,8 @@ import cython
 import numpy as np
 from cython.cimports import numpy as cnp
 from cython.cimports.fourfold.kernels.interning import Bytes
-from cython.cimports.fourfold.kernels.platform import (
-    BLOCK,
-    DIAGONAL,
-    NAN_BITS,
-    ONES,
-    likely,
-    load_word,
-    prefetch,
-)
-from cython.cimports.libc.stdint import (
-    int8_t,
-    int16_t,
-    int32_t,
-    int64_t,
-    uint8_t,
-    uint16_t,
-    uint32_t,
-    uint64_t,
-)
+from cython.cimports.fourfold.kernels.platform import BLOCK, DIAGONAL, NAN_BITS, ONES, likely, load_word, prefetch
+from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
 from fourfold.errors import InputError
@@ -93,9 +76,7 @@ def convert(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def widen(
-    chunk: Chunk, start: cython.Py_ssize_t, n: cython.Py_ssize_t, out: cython.pointer[Wide]
-) -> cython.void:
+def widen(chunk: Chunk, start: cython.Py_ssize_t, n: cython.Py_ssize_t, out: cython.pointer[Wide]) -> cython.void:
     """Copy numbers out as int64 or as doubles."""
     at = cython.cast(cython.p_void, chunk.data + start * chunk.stride)
     row: cython.Py_ssize_t
@@ -145,9 +126,7 @@ def keep_valid(keys, valid, n, out):
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def unpack(
-    bitmap: Bytes, first: cython.Py_ssize_t, n: cython.Py_ssize_t, out: cython.pointer[uint8_t]
-) -> cython.void:
+def unpack(bitmap: Bytes, first: cython.Py_ssize_t, n: cython.Py_ssize_t, out: cython.pointer[uint8_t]) -> cython.void:
     """One byte for each bit, eight at a time wherever a whole byte of the bitmap is wanted."""
     row: cython.Py_ssize_t = 0
     while row < n:
@@ -195,9 +174,7 @@ class Chunk:
 
     def plain(self):
         """Whether the rows are integers, side by side, that a loop may read directly."""
-        size: cython.Py_ssize_t = (
-            1 if self.element == BOOL else 1 << (cython.cast(cython.int, self.element) >> 1)
-        )
+        size: cython.Py_ssize_t = 1 if self.element == BOOL else 1 << (cython.cast(cython.int, self.element) >> 1)
         return (self.element <= UINT64 or self.element == BOOL) and not self.nulls and self.stride == size
 
     def validity(self, start, n, valid):

@@ -116,7 +116,6 @@ def align(counted, count: cython.Py_ssize_t):
     and changes nothing.
     """
     columns: list = counted.values
-    values: list
     merged: list = []
     column: cython.Py_ssize_t
     for column in range(count):
@@ -135,8 +134,7 @@ def align(counted, count: cython.Py_ssize_t):
             labels.append(value)
             last = value
     moves: list = [
-        None if columns[column] == labels else positions_in(labels, columns[column])
-        for column in range(count)
+        None if columns[column] == labels else positions_in(labels, columns[column]) for column in range(count)
     ]
     for column in range(count):
         if moves[column] is False:

@@ -33,11 +33,7 @@ def search(
 
 
 def fill(
-    numbers: Numbers,
-    padded: cython.double[::1],
-    out: int32_t[::1],
-    start: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
+    numbers: Numbers, padded: cython.double[::1], out: int32_t[::1], start: cython.Py_ssize_t, stop: cython.Py_ssize_t
 ):
     buffer = cython.declare(cython.double[BLOCK])
     if not 0 <= start <= stop <= min(numbers.length, out.shape[0]):

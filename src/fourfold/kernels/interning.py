@@ -104,9 +104,7 @@ class Interner:
         slots = cython.cast(cython.pointer[Entry], calloc(capacity, cython.sizeof(Entry)))
         if not slots:
             return False
-        entries = cython.cast(
-            cython.pointer[Entry], realloc(self.entries, (capacity // 2 + 2) * cython.sizeof(Entry))
-        )
+        entries = cython.cast(cython.pointer[Entry], realloc(self.entries, (capacity // 2 + 2) * cython.sizeof(Entry)))
         if not entries:
             free(slots)
             return False

@@ -68,9 +68,7 @@ def four_counts(actual: cnp.ndarray, predicted: cnp.ndarray, counts: cnp.ndarray
     columns = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(predicted))
     given, out = cnp.PyArray_DATA(counts), cnp.PyArray_DATA(four)
     if kind == cnp.NPY_FLOAT64:
-        add_up(
-            rows, columns, cython.cast(cython.p_double, given), n, classes, cython.cast(cython.p_double, out)
-        )
+        add_up(rows, columns, cython.cast(cython.p_double, given), n, classes, cython.cast(cython.p_double, out))
     else:
         whole = cython.cast(cython.pointer[int64_t], given)
         add_up(rows, columns, whole, n, classes, cython.cast(cython.pointer[int64_t], out))

@@ -48,14 +48,10 @@ class Objects(Chunk):
     def begin(self, interner: Interner):
         self.interner, self.values, self.others, self.sighted = interner, [None], {}, []
         self.sighting_mask = 15
-        while self.sighting_mask < 32767 and self.sighting_mask < cython.cast(
-            cython.size_t, self.length >> 2
-        ):
+        while self.sighting_mask < 32767 and self.sighting_mask < cython.cast(cython.size_t, self.length >> 2):
             self.sighting_mask = 2 * self.sighting_mask + 1
         free(self.sightings)
-        self.sightings = cython.cast(
-            cython.pointer[Sighting], calloc(self.sighting_mask + 1, cython.sizeof(Sighting))
-        )
+        self.sightings = cython.cast(cython.pointer[Sighting], calloc(self.sighting_mask + 1, cython.sizeof(Sighting)))
         if not self.sightings:
             self.interner = None
             raise MemoryError
@@ -64,11 +60,7 @@ class Objects(Chunk):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def intern(
-        self,
-        start: cython.Py_ssize_t,
-        n: cython.Py_ssize_t,
-        keys: cython.pointer[int64_t],
-        interner: Interner,
+        self, start: cython.Py_ssize_t, n: cython.Py_ssize_t, keys: cython.pointer[int64_t], interner: Interner
     ) -> cython.int:
         valid = cython.declare(uint8_t[BLOCK])
         with cython.gil:

@@ -3,16 +3,7 @@
 import cython
 from cython.cimports.fourfold.kernels.chunks import BOOL, INT8, INT16, INT32, UINT8, UINT16, UINT32
 from cython.cimports.fourfold.kernels.platform import prefetch, unlikely
-from cython.cimports.libc.stdint import (
-    int8_t,
-    int16_t,
-    int32_t,
-    int64_t,
-    uint8_t,
-    uint16_t,
-    uint32_t,
-    uint64_t,
-)
+from cython.cimports.libc.stdint import int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 Integer = cython.fused_type(int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t)
 Unsigned = cython.fused_type(uint8_t, uint16_t, uint32_t, uint64_t)
@@ -112,20 +103,12 @@ def count_pairs(table, element, columns, n, windows):
     # Subtraction wraps in the column's own type, which is safe while both values of a window fit in it.
     if two_by_two and n >= 1024 and 0 <= windows[0].base < 127 and 0 <= windows[1].base < 127:
         if element in (INT8, UINT8, BOOL):
-            return by_sums(
-                table.small, cython.cast(cython.pointer[cython.pointer[uint8_t]], columns), n, windows
-            )
+            return by_sums(table.small, cython.cast(cython.pointer[cython.pointer[uint8_t]], columns), n, windows)
         if element in (INT16, UINT16):
-            return by_sums(
-                table.small, cython.cast(cython.pointer[cython.pointer[uint16_t]], columns), n, windows
-            )
+            return by_sums(table.small, cython.cast(cython.pointer[cython.pointer[uint16_t]], columns), n, windows)
         if element in (INT32, UINT32):
-            return by_sums(
-                table.small, cython.cast(cython.pointer[cython.pointer[uint32_t]], columns), n, windows
-            )
-        return by_sums(
-            table.small, cython.cast(cython.pointer[cython.pointer[uint64_t]], columns), n, windows
-        )
+            return by_sums(table.small, cython.cast(cython.pointer[cython.pointer[uint32_t]], columns), n, windows)
+        return by_sums(table.small, cython.cast(cython.pointer[cython.pointer[uint64_t]], columns), n, windows)
     if element == INT8:
         return count_typed(table, cython.cast(cython.pointer[cython.pointer[int8_t]], columns), n, windows)
     if element in (UINT8, BOOL):

@@ -17,11 +17,7 @@ def same_layout(first, second):
     for position in range(len(first)):
         one: Axis = first[position]
         two: Axis = second[position]
-        if (
-            one.interner is not two.interner
-            or one.window.base != two.window.base
-            or one.window.bits != two.window.bits
-        ):
+        if one.interner is not two.interner or one.window.base != two.window.base or one.window.bits != two.window.bits:
             return False
     return True
 

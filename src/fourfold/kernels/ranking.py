@@ -70,14 +70,10 @@ def deal_typed(
     if cnp.PyArray_TYPE(codes) == cnp.NPY_UINT8:
         codes = cnp.PyArray_GETCONTIGUOUS(codes)
         with cython.nogil:
-            return deal(
-                scores, cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes)), n, flags, highest, out
-            )
+            return deal(scores, cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes)), n, flags, highest, out)
     codes = np.ascontiguousarray(codes, np.int32)
     with cython.nogil:
-        return deal(
-            scores, cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes)), n, flags, highest, out
-        )
+        return deal(scores, cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes)), n, flags, highest, out)
 
 
 def split(scores: cnp.ndarray, codes: cnp.ndarray, positive: list):
@@ -90,13 +86,9 @@ def split(scores: cnp.ndarray, codes: cnp.ndarray, positive: list):
     result: cnp.ndarray = new_array(n, cnp.PyArray_TYPE(scores))
     given, out = cnp.PyArray_DATA(scores), cnp.PyArray_DATA(result)
     if cnp.PyArray_ITEMSIZE(scores) == 4:
-        negatives = deal_typed(
-            cython.cast(cython.p_float, given), codes, flags, cython.cast(cython.p_float, out)
-        )
+        negatives = deal_typed(cython.cast(cython.p_float, given), codes, flags, cython.cast(cython.p_float, out))
     else:
-        negatives = deal_typed(
-            cython.cast(cython.p_double, given), codes, flags, cython.cast(cython.p_double, out)
-        )
+        negatives = deal_typed(cython.cast(cython.p_double, given), codes, flags, cython.cast(cython.p_double, out))
     return result[negatives:], result[:negatives]
 
 
@@ -207,9 +199,7 @@ def make_keys(scores: cython.pointer[Score], job: cython.pointer[Job]) -> cython
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def gather(
-    scores: cython.pointer[Score], out: cython.pointer[Score], job: cython.pointer[Job]
-) -> cython.Py_ssize_t:
+def gather(scores: cython.pointer[Score], out: cython.pointer[Score], job: cython.pointer[Job]) -> cython.Py_ssize_t:
     keys = cython.cast(cython.pointer[uint64_t], job.left)
     n: cython.Py_ssize_t = job.second_length
     last: uint64_t = job.first_length - 1
@@ -242,9 +232,7 @@ def gather(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def insertion_sort(
-    scores: cython.pointer[Score], keys: cython.pointer[uint64_t], n: cython.Py_ssize_t
-) -> cython.void:
+def insertion_sort(scores: cython.pointer[Score], keys: cython.pointer[uint64_t], n: cython.Py_ssize_t) -> cython.void:
     row: cython.Py_ssize_t
     for row in range(1, n):
         at: cython.Py_ssize_t = row
@@ -286,11 +274,7 @@ def run(
     job = cython.declare(Job)
     arrays = cython.declare(cython.p_void[3])
     arrays[0], arrays[1], arrays[2] = cnp.PyArray_DATA(first), cnp.PyArray_DATA(second), cnp.PyArray_DATA(out)
-    job.first_length, job.second_length, job.row_bits = (
-        cnp.PyArray_SIZE(first),
-        cnp.PyArray_SIZE(second),
-        row_bits,
-    )
+    job.first_length, job.second_length, job.row_bits = (cnp.PyArray_SIZE(first), cnp.PyArray_SIZE(second), row_bits)
     job.left = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(left))
     job.right = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(right))
     kind: cython.int = cnp.PyArray_TYPE(first)
@@ -300,12 +284,8 @@ def run(
         if kind == cnp.NPY_FLOAT64:
             return run_typed(task, cython.cast(cython.pointer[cython.p_double], arrays), cython.address(job))
         if cnp.PyTypeNum_ISUNSIGNED(kind):
-            return run_typed(
-                task, cython.cast(cython.pointer[cython.pointer[uint64_t]], arrays), cython.address(job)
-            )
-        return run_typed(
-            task, cython.cast(cython.pointer[cython.pointer[int64_t]], arrays), cython.address(job)
-        )
+            return run_typed(task, cython.cast(cython.pointer[cython.pointer[uint64_t]], arrays), cython.address(job))
+        return run_typed(task, cython.cast(cython.pointer[cython.pointer[int64_t]], arrays), cython.address(job))
 
 
 def ranks(haystack: cnp.ndarray, needles: cnp.ndarray):
@@ -377,12 +357,7 @@ def turning_points(tp: cnp.ndarray, fp: cnp.ndarray, first: cython.Py_ssize_t, l
         out[at] = at
     if kind == cnp.NPY_FLOAT64:
         at = find_turns(
-            cython.cast(cython.p_double, hits),
-            cython.cast(cython.p_double, alarms),
-            first,
-            n,
-            level_only,
-            out,
+            cython.cast(cython.p_double, hits), cython.cast(cython.p_double, alarms), first, n, level_only, out
         )
     else:
         at = find_turns(

@@ -76,8 +76,4 @@ class Stage:
 @cython.cfunc
 @cython.exceptval(check=False)
 def is_column(array) -> cython.bint:
-    return (
-        cnp.PyArray_CheckExact(array)
-        and cnp.PyArray_NDIM(array) == 1
-        and cnp.PyArray_TYPE(array) <= cnp.NPY_DOUBLE
-    )
+    return cnp.PyArray_CheckExact(array) and cnp.PyArray_NDIM(array) == 1 and cnp.PyArray_TYPE(array) <= cnp.NPY_DOUBLE

@@ -104,9 +104,7 @@ class Counter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def place(
-        self, row: cython.Py_ssize_t, n: cython.Py_ssize_t, index: cython.pointer[uint64_t]
-    ) -> cython.int:
+    def place(self, row: cython.Py_ssize_t, n: cython.Py_ssize_t, index: cython.pointer[uint64_t]) -> cython.int:
         """Pack a block's indexes. Returns 0 if a key is outside its window."""
         buffer = cython.declare(int64_t[BLOCK])
         position: cython.Py_ssize_t
@@ -162,9 +160,7 @@ class Counter:
                 measures.rows = self.rows.load(row, n, counts)
             if self.weights is not None:
                 measures.weights = self.weights.reals(row, n, weights)
-                measures.norms = (
-                    measures.weights if self.norms is self.weights else self.norms.reals(row, n, norms)
-                )
+                measures.norms = measures.weights if self.norms is self.weights else self.norms.reals(row, n, norms)
             self.table.add_rows(index, n, cython.address(measures))
             row += n
         return row
@@ -172,9 +168,7 @@ class Counter:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def pairs(
-        self, first: Axis, second: Axis, row: cython.Py_ssize_t, n: cython.Py_ssize_t
-    ) -> cython.Py_ssize_t:
+    def pairs(self, first: Axis, second: Axis, row: cython.Py_ssize_t, n: cython.Py_ssize_t) -> cython.Py_ssize_t:
         windows = cython.declare(Window[2])
         columns = cython.declare(Bytes[2])
         if first.interner is not None or second.interner is not None:
@@ -259,8 +253,7 @@ class Counter:
                 axis.interner = Interner(axis.length)
             elif axis.interner is None and theirs.cells:
                 axis.cover(
-                    min(mine.lows[position], theirs.lows[position]),
-                    max(mine.highs[position], theirs.highs[position]),
+                    min(mine.lows[position], theirs.lows[position]), max(mine.highs[position], theirs.highs[position])
                 )
         self.rebuild([mine, theirs])
 
@@ -304,9 +297,7 @@ class Counter:
             if self.weights is not None:
                 result.weights, result.norms = result.weights[:done], result.norms[:done]
         for position in range(self.count):
-            result.values.append(
-                cython.cast(Axis, self.axes[position]).compact(result.codes[position], position)
-            )
+            result.values.append(cython.cast(Axis, self.axes[position]).compact(result.codes[position], position))
         return result
 
 

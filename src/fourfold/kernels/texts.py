@@ -49,11 +49,7 @@ class Text(Chunk):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def intern(
-        self,
-        start: cython.Py_ssize_t,
-        n: cython.Py_ssize_t,
-        keys: cython.pointer[int64_t],
-        interner: Interner,
+        self, start: cython.Py_ssize_t, n: cython.Py_ssize_t, keys: cython.pointer[int64_t], interner: Interner
     ) -> cython.int:
         valid = cython.declare(uint8_t[BLOCK])
         texts = cython.declare(Bytes[BLOCK])
@@ -71,9 +67,7 @@ class Text(Chunk):
     @cython.cfunc
     def value(self, key: int64_t, interner: Interner):
         entry: cython.pointer[Entry] = interner.entries + key
-        start = (
-            cython.cast(cython.p_char, entry.text) if entry.size > 16 else cython.cast(cython.p_char, entry)
-        )
+        start = cython.cast(cython.p_char, entry.text) if entry.size > 16 else cython.cast(cython.p_char, entry)
         raw: bytes = start[: entry.size]
         return raw if self.encoding is None else raw.decode(self.encoding, "surrogatepass")
 
@@ -213,11 +207,7 @@ class ViewText(Text):
                 place: uint64_t = load_word(view + 8)
                 buffer: cython.Py_ssize_t = cython.cast(uint32_t, place)
                 offset: uint64_t = place >> 32
-                if (
-                    buffer >= self.extents.shape[0]
-                    or size > LENGTH_MASK
-                    or offset + size > self.extents[buffer, 1]
-                ):
+                if buffer >= self.extents.shape[0] or size > LENGTH_MASK or offset + size > self.extents[buffer, 1]:
                     return False
                 texts[row] = cython.cast(Bytes, cython.cast(cython.size_t, self.extents[buffer, 0])) + offset
         return True
@@ -237,11 +227,7 @@ class VariableText(Text):
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def intern(
-        self,
-        start: cython.Py_ssize_t,
-        n: cython.Py_ssize_t,
-        keys: cython.pointer[int64_t],
-        interner: Interner,
+        self, start: cython.Py_ssize_t, n: cython.Py_ssize_t, keys: cython.pointer[int64_t], interner: Interner
     ) -> cython.int:
         row: cython.Py_ssize_t
         valid = cython.declare(uint8_t[BLOCK])
@@ -249,9 +235,7 @@ class VariableText(Text):
         allocator = NpyString_acquire_allocator(cython.cast(cython.p_void, self.descriptor))
         for row in range(n):
             packed = cython.cast(cython.p_void, self.data + (start + row) * self.stride)
-            null: cython.bint = (
-                NpyString_load(allocator, packed, cython.address(text)) or text.size > LENGTH_MASK
-            )
+            null: cython.bint = NpyString_load(allocator, packed, cython.address(text)) or text.size > LENGTH_MASK
             keys[row] = 0 if null else interner.add_text(cython.cast(Bytes, text.buf), text.size)
         NpyString_release_allocator(allocator)
         if self.validity(start, n, valid):

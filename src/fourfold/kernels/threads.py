@@ -60,9 +60,7 @@ def each(work: Callable[[Job], Outcome], jobs: Sequence[Job], rows: int) -> list
     return run(work, jobs) if len(spans(rows, 50_000)) >= len(jobs) else [work(job) for job in jobs]
 
 
-def run(
-    work: Callable[[Job], Outcome], jobs: Sequence[Job], cancel: Callable[[], None] | None = None
-) -> list[Outcome]:
+def run(work: Callable[[Job], Outcome], jobs: Sequence[Job], cancel: Callable[[], None] | None = None) -> list[Outcome]:
     """`work` on each job at once, the first in this thread. `cancel` tells the others that one failed."""
     if len(jobs) == 1:
         return [work(jobs[0])]

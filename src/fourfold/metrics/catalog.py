@@ -247,7 +247,7 @@ class ClassMetrics(MatrixMetrics):
         aliases=("fbeta_score",),
     )
     f2 = Metric(
-        combine=lambda *four: _f_beta(*four, 2),
+        combine=lambda tp, fp, fn, tn: _f_beta(tp, fp, fn, tn, 2),
         formula="5 TP / (5 TP + 4 FN + FP)",
         meaning="F-beta with recall mattering twice as much as precision.",
         undefined=_ALL_NEGATIVE,

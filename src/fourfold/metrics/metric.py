@@ -70,16 +70,12 @@ class Metric:
         return self if result is None else result.metric(self)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return (
-            (known, (self.name,)) if METRICS.get(self.name) is self else object.__reduce_ex__(self, protocol)
-        )
+        return (known, (self.name,)) if METRICS.get(self.name) is self else object.__reduce_ex__(self, protocol)
 
     def binary_terms(self, tp: Any, fp: Any, fn: Any, tn: Any) -> Sequence[Any]:
         if not self.whole:
             return self.terms(tp, fp, fn, tn)
-        return [
-            first + second for first, second in zip(self.terms(tp, fp, fn, tn), self.terms(tn, fn, fp, tp))
-        ]
+        return [first + second for first, second in zip(self.terms(tp, fp, fn, tn), self.terms(tn, fn, fp, tp))]
 
     def __call__(self, four: Array) -> Array:
         """The values for tp, fp, fn and tn along the first axis, under `quietly`. Undefined is NaN."""
@@ -96,7 +92,7 @@ class Metric:
         """Counts as floats, at a scale where their products neither overflow nor vanish."""
         if 1e-50 < total < 1e50 or not self.scale_free:
             return four.astype(np.float64, copy=False)
-        return np.ldexp(four.astype(np.float64), -math.frexp(total)[1])  # type: ignore[no-any-return]
+        return np.ldexp(four.astype(np.float64), -math.frexp(total)[1])
 
     def values(self, four: Array, total: float) -> Array:
         with quietly():
@@ -112,9 +108,9 @@ def quietly() -> np.errstate:
 
 
 def _plain(name: str) -> str:
-    return "".join(
-        letter for letter in name.lower() if letter not in " _'" and letter != "-"
-    ) + "-" * name.endswith("-")
+    return "".join(letter for letter in name.lower() if letter not in " _'" and letter != "-") + "-" * name.endswith(
+        "-"
+    )
 
 
 def known(name: str) -> Metric | None:
@@ -122,13 +118,7 @@ def known(name: str) -> Metric | None:
 
 
 def find(metric: MetricLike, beta: float | None = None, prevalence: float | None = None) -> Metric:
-    found = (
-        _by_name(metric)
-        if isinstance(metric, str)
-        else metric
-        if isinstance(metric, Metric)
-        else _own(metric)
-    )
+    found = _by_name(metric) if isinstance(metric, str) else metric if isinstance(metric, Metric) else _own(metric)
     if found.needs or beta is not None:
         found = _with_beta(found, beta)
     return found if prevalence is None else _at_prevalence(found, prevalence)
@@ -192,20 +182,13 @@ def at_prevalence(four: Sequence[Any] | Array, prevalence: float) -> Array:
     total = tp + fp + fn + tn
     positives, negatives = total * prevalence, total * (1 - prevalence)
     return np.array(
-        [
-            share(tp, fn) * positives,
-            share(fp, tn) * negatives,
-            share(fn, tp) * positives,
-            share(tn, fp) * negatives,
-        ]
+        [share(tp, fn) * positives, share(fp, tn) * negatives, share(fn, tp) * positives, share(tn, fp) * negatives]
     )
 
 
 def check_prevalence(prevalence: float) -> None:
     if not 0 < prevalence < 1:
-        raise InputError(
-            f"prevalence is a share between 0 and 1, such as 0.02 for 2%; got {shown(prevalence)}."
-        )
+        raise InputError(f"prevalence is a share between 0 and 1, such as 0.02 for 2%; got {shown(prevalence)}.")
 
 
 def _at_prevalence(metric: Metric, prevalence: float) -> Metric:

@@ -38,7 +38,7 @@ def disagreement(actual: Array, predicted: Array, counts: Array, places: Array, 
     return Disagreement(
         truths.sum(),
         of_cells @ counts,
-        truths @ from_actual,
+        truths @ from_actual,  # type: ignore[arg-type]
         of_cells,
         from_actual,
         _distance_to_all(places, truths, power),

@@ -39,9 +39,7 @@ class Side:
         return side if taken.all() else side.where(taken > 0)
 
     def where(self, keep: Array) -> Side:
-        return Side(
-            *(part if part is None else part[keep] for part in (self.scores, self.amounts, self.norms))
-        )
+        return Side(*(part if part is None else part[keep] for part in (self.scores, self.amounts, self.norms)))  # type: ignore[arg-type]
 
     def each(self) -> Array:
         return np.ones(len(self.scores), np.int64) if self.amounts is None else self.amounts
@@ -109,9 +107,7 @@ class Side:
         def run(span: tuple[int, int]) -> list[Outcome]:
             return [work(block * _BLOCK, min(block * _BLOCK + _BLOCK, length)) for block in range(*span)]
 
-        return [
-            outcome for part in threads.run(run, threads.spans(-(-length // _BLOCK), 8)) for outcome in part
-        ]
+        return [outcome for part in threads.run(run, threads.spans(-(-length // _BLOCK), 8)) for outcome in part]
 
     def mean(self, values: Callable[[int, int], Array]) -> float:
         """The mean over rows of a value that is worked out block by block."""

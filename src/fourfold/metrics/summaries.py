@@ -7,7 +7,8 @@ time, everything that an interval needs.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from fourfold.metrics.metric import Metric, as_given
 AVERAGES = ("macro", "micro", "weighted")
 
 
-class Summary(NamedTuple):
+@dataclass(slots=True)
+class Summary:
     metric: Metric
     average: str | None
     terms: Callable[..., Sequence[Any]]

@@ -18,10 +18,7 @@ class ClassScoresView(MatrixView):
 
     def sections(self, room: Room) -> list[Section]:
         grid = Grid([f"top {k}" for k in self.top], [[*map(percent, self.top.values())]], left=0)
-        return [
-            Section("Rows whose actual class is among the highest scores", [grid]),
-            *super().sections(room),
-        ]
+        return [Section("Rows whose actual class is among the highest scores", [grid]), *super().sections(room)]
 
     def data(self) -> dict[str, Any]:
         data = super().data()

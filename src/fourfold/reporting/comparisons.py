@@ -31,26 +31,11 @@ class ComparisonView(View):
         difference, low, high = (
             number(value, spread, True) for value in (comparison.difference, comparison.low, comparison.high)
         )
-        return (
-            [difference, f"{low} to {high}", p_text(comparison.p_value)]
-            if spread >= 0
-            else [difference, "", ""]
-        )
+        return [difference, f"{low} to {high}", p_text(comparison.p_value)] if spread >= 0 else [difference, "", ""]
 
     @staticmethod
     def figures(comparison: Comparison) -> dict[str, Any]:
-        names = [
-            "metric",
-            "value_a",
-            "value_b",
-            "difference",
-            "low",
-            "high",
-            "p_value",
-            "method",
-            "winner",
-            "verdict",
-        ]
+        names = ["metric", "value_a", "value_b", "difference", "low", "high", "p_value", "method", "winner", "verdict"]
         names += ["only_a", "only_b"] * isinstance(comparison, LabelComparison)
         return dict(zip("ab", comparison.names)) | {name: getattr(comparison, name) for name in names}
 
@@ -58,20 +43,14 @@ class ComparisonView(View):
         comparison = self.comparison
         a, b = map(label_text, comparison.names)
         spread = comparison.high - comparison.low
-        rows = [
-            [a, number(comparison.value_a, spread), "", ""],
-            [b, number(comparison.value_b, spread), "", ""],
-        ]
+        rows = [[a, number(comparison.value_a, spread), "", ""], [b, number(comparison.value_b, spread), "", ""]]
         header = ["", title(comparison.metric, False), interval_heading(comparison.level), ""]
         grid = Grid(header, [*rows, ["difference", *self.cells(comparison)]])
         sections = [Section(f"On the same {findings.rows_text(comparison.total)}", [grid])]
         if isinstance(comparison, LabelComparison):
             alone = [[a, count_text(comparison.only_a)], [b, count_text(comparison.only_b)]]
             sections.append(Section("Rows that one model alone got right", [Grid((), alone)]))
-            for verb, changes in (
-                ("gained", comparison.gained(room.pairs)),
-                ("lost", comparison.lost(room.pairs)),
-            ):
+            for verb, changes in (("gained", comparison.gained(room.pairs)), ("lost", comparison.lost(room.pairs))):
                 rows = [
                     [label_text(label), count_text(support), "+" * (change > 0) + count_text(change)]
                     for label, change, support in changes
@@ -79,15 +58,14 @@ class ComparisonView(View):
                 if rows:
                     sections.append(
                         Section(
-                            f"Classes in which {b} {verb} most",
-                            [Grid(["class", "rows", "change in rows right"], rows)],
+                            f"Classes in which {b} {verb} most", [Grid(["class", "rows", "change in rows right"], rows)]
                         )
                     )
         return sections
 
     def data(self) -> dict[str, Any]:
         comparison = self.comparison
-        data = {
+        data: dict[str, Any] = {
             "total": comparison.total,
             "skipped": comparison.skipped,
             "labels": [],
@@ -126,23 +104,15 @@ class RankingView(View):
             ]
             for name, value in ranking.scores.items()
         ]
-        grid = Grid(
-            ["model", title(first.metric, False), "less the best", interval_heading(first.level), ""], rows
-        )
-        note = (
-            f"Intervals and p-values allow for all {first._comparisons} pairs that could have been compared."
-        )
+        grid = Grid(["model", title(first.metric, False), "less the best", interval_heading(first.level), ""], rows)
+        note = f"Intervals and p-values allow for all {first._comparisons} pairs that could have been compared."
         return [Section(f"On the same {findings.rows_text(first.total)}", [grid, note])]
 
     def data(self) -> dict[str, Any]:
         shared = {
-            name: value
-            for name, value in self.runner_up.data().items()
-            if name in ("total", "skipped", "baseline")
+            name: value for name, value in self.runner_up.data().items() if name in ("total", "skipped", "baseline")
         }
-        metrics = {
-            name: {"value": value, "low": None, "high": None} for name, value in self.ranking.scores.items()
-        }
+        metrics = {name: {"value": value, "low": None, "high": None} for name, value in self.ranking.scores.items()}
         comparisons = [ComparisonView.figures(comparison) for comparison in self.ranking.values()]
         return shared | {
             "labels": [],

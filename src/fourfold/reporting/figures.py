@@ -72,9 +72,7 @@ def label_data(label: Label) -> Any:
         return label.name
     if isinstance(label, tuple):
         return [label_data(part) for part in label]
-    plain = (
-        label is None or isinstance(label, (int, str)) or (isinstance(label, float) and math.isfinite(label))
-    )
+    plain = label is None or isinstance(label, (int, str)) or (isinstance(label, float) and math.isfinite(label))
     return label if plain else str(label)
 
 

@@ -71,9 +71,7 @@ def _inverted(view: MatrixView) -> Iterator[Finding]:
     one_to_one = len(set(predicted[mostly].tolist())) == np.count_nonzero(mostly)
     if one_to_one and 2 * np.count_nonzero(moved) > classes and (matrix._rows() or math.inf) >= 5 * classes:
         cell = np.flatnonzero(moved)[amounts[moved].argmax()]
-        example = (
-            f"{quoted(matrix.labels[actual[cell]])} is mostly called {quoted(matrix.labels[predicted[cell]])}"
-        )
+        example = f"{quoted(matrix.labels[actual[cell]])} is mostly called {quoted(matrix.labels[predicted[cell]])}"
         yield Finding(
             "looks_inverted",
             f"{opening} the labels look shifted or swapped: {example}. Check that both columns name the classes alike.",
@@ -81,25 +79,14 @@ def _inverted(view: MatrixView) -> Iterator[Finding]:
 
 
 def _against_baseline(view: MatrixView) -> Iterator[Finding]:
-    accuracy, balanced, baseline = (
-        view.headline["accuracy"],
-        view.headline["balanced_accuracy"],
-        view.baseline,
-    )
-    opening, guess = (
-        f"Accuracy is {value_text('accuracy', accuracy)}",
-        f"always answering {quoted(baseline.label)}",
-    )
+    accuracy, balanced, baseline = (view.headline["accuracy"], view.headline["balanced_accuracy"], view.baseline)
+    opening, guess = (f"Accuracy is {value_text('accuracy', accuracy)}", f"always answering {quoted(baseline.label)}")
     if baseline.accuracy == 1:
         yield Finding(
-            "one_class",
-            f"Every row is actually {quoted(baseline.label)}, so this says nothing of any other class.",
+            "one_class", f"Every row is actually {quoted(baseline.label)}, so this says nothing of any other class."
         )
         return
-    scores, found = (
-        percent(baseline.accuracy, accuracy.high - accuracy.low),
-        f"The model {weakest_class(view)}.",
-    )
+    scores, found = (percent(baseline.accuracy, accuracy.high - accuracy.low), f"The model {weakest_class(view)}.")
     if accuracy.estimate <= baseline.accuracy * (1 + 1e-12):
         also = "also " if math.isclose(accuracy.estimate, baseline.accuracy) else ""
         yield Finding("no_better_than_baseline", f"{opening}, but {guess} {also}scores {scores}. {found}")
@@ -114,18 +101,8 @@ def _against_baseline(view: MatrixView) -> Iterator[Finding]:
 def unmatched_classes(result: PerClass) -> Iterator[Finding]:
     tp, fp, fn, _ = result._four[:, : len(result._classes)]
     for code, where, amounts, wording in (
-        (
-            "never_predicted",
-            (tp + fp == 0) & (fn > 0),
-            fn,
-            "The model never predicts {}, the actual label of {}.",
-        ),
-        (
-            "never_present",
-            (tp + fn == 0) & (fp > 0),
-            fp,
-            "No row is actually {}, yet the model predicts that for {}.",
-        ),
+        ("never_predicted", (tp + fp == 0) & (fn > 0), fn, "The model never predicts {}, the actual label of {}."),
+        ("never_present", (tp + fn == 0) & (fp > 0), fp, "No row is actually {}, yet the model predicts that for {}."),
     ):
         if where.any():
             labels = [result.labels[k] for k in np.flatnonzero(where)]
@@ -152,7 +129,8 @@ def _too_few_rows(view: MatrixView) -> Iterator[Finding]:
         if len(thin) and (len(support) <= 20 or 2 * len(thin) > len(support)):
             yield Finding(
                 "too_few_rows",
-                f"Too few rows to tell how well the model finds {named([matrix.labels[k] for k in thin])}: under 10{' each' * (len(thin) > 1)}.",
+                f"Too few rows to tell how well the model finds {named([matrix.labels[k] for k in thin])}: under "
+                f"10{' each' * (len(thin) > 1)}.",
             )
 
 
@@ -168,9 +146,7 @@ def _undefined(view: MatrixView) -> Iterator[Finding]:
             ("Recall", (tp + fn == 0) & (fp > 0), "no row is actually so; averages leave it out"),
         ):
             if lacking.any():
-                reasons[reason] = [
-                    f"{name} of {named([view.matrix.labels[k] for k in np.flatnonzero(lacking)])}"
-                ]
+                reasons[reason] = [f"{name} of {named([view.matrix.labels[k] for k in np.flatnonzero(lacking)])}"]
     for reason, names in reasons.items():
         yield Finding(
             "undefined_metric",
@@ -188,9 +164,7 @@ def of_origin(origin: Origin, obstacle: str | None) -> Iterator[Finding]:
 
 def _missing_predictions(view: MatrixView) -> Iterator[Finding]:
     if view.matrix.labels[-1] is None and (amount := view.matrix._four[1, -1].item()):
-        yield Finding(
-            "missing_predictions", f"Counted as wrong, for having no prediction: {rows_text(amount)}."
-        )
+        yield Finding("missing_predictions", f"Counted as wrong, for having no prediction: {rows_text(amount)}.")
 
 
 def _spellings(matrix: PerClass) -> Iterator[Finding]:
@@ -202,29 +176,20 @@ def _spellings(matrix: PerClass) -> Iterator[Finding]:
         yield Finding("label_may_be_missing", f"Counted as a class: {named(words)}. {advice}")
     if pairs := _similar(matrix, texts):
         examples = "; ".join(f"{quoted(first)} and {quoted(second)}" for first, second in pairs[:3])
-        yield Finding(
-            "similar_labels", f"These look like spellings of one label, but are counted apart: {examples}."
-        )
+        yield Finding("similar_labels", f"These look like spellings of one label, but are counted apart: {examples}.")
 
 
 def _similar(matrix: PerClass, texts: Sequence[str]) -> list[tuple[Label, Label]]:
     seen: dict[str, str] = {}
-    pairs = [
-        (seen[bare], label)
-        for label in texts
-        if seen.setdefault(bare := label_rules.bare(label), label) != label
-    ]
+    pairs = [(seen[bare], label) for label in texts if seen.setdefault(bare := label_rules.bare(label), label) != label]
     # A looser likeness counts only for a label that one column lacks, as a typing slip would be.
     tp, fp, fn, _ = matrix._four
     lone = (
-        [matrix.labels[k] for k in np.flatnonzero((tp + fp == 0) != (tp + fn == 0))[:10]]
-        if len(texts) <= 2000
-        else []
+        [matrix.labels[k] for k in np.flatnonzero((tp + fp == 0) != (tp + fn == 0))[:10]] if len(texts) <= 2000 else []
     )
     for label in lone:
         if isinstance(label, str) and not any(label in pair for pair in pairs):
             pairs += [
-                (other, label)
-                for other in label_rules.near(label, [text for text in texts if text != label])[:1]
+                (other, label) for other in label_rules.near(label, [text for text in texts if text != label])[:1]
             ]
     return pairs

@@ -61,9 +61,7 @@ class Requirement(NamedTuple):
 
     def check(self, subjects: Sequence[Any], groups: Sequence[Any], level: float) -> Outcome:
         if not self.every_group:
-            return Outcome(
-                self.text, list(self._failures(self._subject(subjects, lambda each: each), "", level))
-            )
+            return Outcome(self.text, list(self._failures(self._subject(subjects, lambda each: each), "", level)))
         if not groups:
             raise InputError(f"{shown(self.text)} is about groups, and there are none. Add --by (by=).")
         parts = self._subject(groups, lambda each: each.overall)
@@ -78,7 +76,9 @@ class Requirement(NamedTuple):
         else:
             kinds = ["Counts", "ConfusionMatrix"] if find(self.metric).whole else ["Counts"]
             name = self.metric
-            advice = f"Each class has its own {name}: name --positive, or write {name}[LABEL], {name}[*] or macro_{name}."
+            advice = (
+                f"Each class has its own {name}: name --positive, or write {name}[LABEL], {name}[*] or macro_{name}."
+            )
         if not any(hasattr(result_of(candidate), "interval") for candidate in candidates):
             advice = "A comparison of two models has only 'difference', as in 'difference.low>0'."
         for candidate in candidates:
@@ -95,14 +95,13 @@ class Requirement(NamedTuple):
         for whose, part in parts.items():
             value = self._value(part, level)
             # The mean of 0.7 and 0.1 meets 0.4, though it rounds to a hair below.
-            value = (
-                self.bound if math.isclose(value, self.bound, rel_tol=1e-15) and self.bound != 1 else value
-            )
+            value = self.bound if math.isclose(value, self.bound, rel_tol=1e-15) and self.bound != 1 else value
             if math.isnan(value):
                 yield f"{name}{whose}{where} is undefined"
             elif not _COMPARISONS[self.comparison](value, self.bound):
                 short = f"{value:.4g}"
-                yield f"{name}{whose}{where} is {repr(value) if _COMPARISONS[self.comparison](float(short), self.bound) else short}"
+                looks_met = _COMPARISONS[self.comparison](float(short), self.bound)
+                yield f"{name}{whose}{where} is {repr(value) if looks_met else short}"
 
     def _labels(self, result: PerClass) -> Sequence[Label]:
         if self.label == "*":
@@ -118,11 +117,7 @@ class Requirement(NamedTuple):
         if self.metric == "difference":
             return getattr(result, self.end or "difference")  # type: ignore[no-any-return]
         arguments = [self.metric, self.average] if self.average else [self.metric]
-        return (
-            getattr(result.interval(*arguments, level=level), self.end)
-            if self.end
-            else result.metric(*arguments)
-        )  # type: ignore[no-any-return]
+        return getattr(result.interval(*arguments, level=level), self.end) if self.end else result.metric(*arguments)  # type: ignore[no-any-return]
 
 
 def parse(text: str) -> Requirement:
@@ -151,12 +146,5 @@ def parse(text: str) -> Requirement:
             f"In {shown(text)}: {name} runs from {low:g} to {high:g}. For a percentage, add the sign, as in 90%."
         )
     return Requirement(
-        printable(text.strip()),
-        bool(match["groups"]),
-        average,
-        name,
-        match["label"],
-        end,
-        match["comparison"],
-        bound,
+        printable(text.strip()), bool(match["groups"]), average, name, match["label"], end, match["comparison"], bound
     )

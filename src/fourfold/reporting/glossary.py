@@ -20,26 +20,18 @@ def glossary(form: str) -> str:
     metrics = METRICS.values()
     if form == "json":
         entries = [
-            {field: getattr(metric, field) for field in _FIELDS} | {"aliases": metric.aliases}
-            for metric in metrics
+            {field: getattr(metric, field) for field in _FIELDS} | {"aliases": metric.aliases} for metric in metrics
         ]
         return json.dumps(strict(entries)) + "\n"
     if form == "markdown":
         lines = ["| Metric | Formula | Meaning | Range | Undefined when |", "| --- | --- | --- | --- | --- |"]
         for metric in metrics:
             names = f"**`{metric.name}`**" + "".join(f", `{alias}`" for alias in metric.aliases)
-            lines.append(
-                f"| {names} | `{metric.formula}` | {metric.meaning} | {_scale(metric)} | {metric.undefined} |"
-            )
+            lines.append(f"| {names} | `{metric.formula}` | {metric.meaning} | {_scale(metric)} | {metric.undefined} |")
         return "\n".join(lines) + "\n"
     lines = []
     for metric in metrics:
         lines += wrapped(f"{metric.name} = {metric.formula}", 80, "", "    ")
-        lines += wrapped(
-            f"{metric.meaning} From {_scale(metric)}. Undefined when {metric.undefined}.", 80, "  ", "  "
-        )
-        lines += [
-            *(wrapped(f"Also: {', '.join(metric.aliases)}", 80, "  ", "  ") if metric.aliases else ()),
-            "",
-        ]
+        lines += wrapped(f"{metric.meaning} From {_scale(metric)}. Undefined when {metric.undefined}.", 80, "  ", "  ")
+        lines += [*(wrapped(f"Also: {', '.join(metric.aliases)}", 80, "  ", "  ") if metric.aliases else ()), ""]
     return "\n".join(lines)

@@ -25,11 +25,7 @@ class GroupsView(View):
         measures = [(groups, "accuracy")]
         if isinstance(overall, ScoresView):
             self.forms.append(groups._map(lambda scores: scores.at(overall.threshold)))
-            measures = [
-                (groups, "roc_auc"),
-                (self.forms[1], "recall"),
-                (self.forms[1], "false_positive_rate"),
-            ]
+            measures = [(groups, "roc_auc"), (self.forms[1], "recall"), (self.forms[1], "false_positive_rate")]
         elif isinstance(overall, MatrixView) and (counts := overall.counts) is not None:
             if isinstance(groups.overall, ConfusionMatrix):
                 self.forms.insert(0, groups._map(lambda matrix: matrix._binary(counts.positive)))
@@ -45,9 +41,7 @@ class GroupsView(View):
 
     def _gap_finding(self, name: str) -> Finding:
         gap, values = self.gaps[name], self.intervals[name]
-        high, low = (
-            f"{value_text(name, values[key])} for {quoted(key)}" for key in (gap.highest, gap.lowest)
-        )
+        high, low = (f"{value_text(name, values[key])} for {quoted(key)}" for key in (gap.highest, gap.lowest))
         write, spread = style(name), gap.high - gap.low
         size = f"{write(gap.low, spread)} to {write(gap.high, spread)}"
         size = f"{size.replace('%', '')} points" if "%" in size else size
@@ -64,9 +58,7 @@ class GroupsView(View):
                 for key, part in self.groups.items()
             ]
             grid = Grid(["group", "rows", "difference", "interval", "p"], rows[: room.groups])
-            heading = (
-                heading if len(keys) <= room.groups else f"The first {room.groups} of {len(keys):,} groups"
-            )
+            heading = heading if len(keys) <= room.groups else f"The first {room.groups} of {len(keys):,} groups"
             return [
                 *self.overall.sections(room),
                 Section(heading, [grid, "These are not corrected for the number of groups."]),
@@ -90,9 +82,7 @@ class GroupsView(View):
             if "recall" in self.measured:
                 rows[-1][1] += f" ({count_text(self.measured['recall'][key].support)})"
         size = "rows (pos.)" if "recall" in self.measured else "rows"
-        names = [
-            "false alarms" if name == "false_positive_rate" else title(name, False) for name in self.intervals
-        ]
+        names = ["false alarms" if name == "false_positive_rate" else title(name, False) for name in self.intervals]
         blocks: list[Any] = [Grid(["group", size, *names], rows, keys=sort_keys)]
         gaps = self.gaps.values()
         if not any(gap.significant for gap in gaps) and not all(math.isnan(gap.low) for gap in gaps):

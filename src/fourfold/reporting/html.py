@@ -21,15 +21,9 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    environment.filters["sort_key"] = lambda key: (
-        "" if math.isnan(key) else f"{key:.6g}" if key < 1e5 else str(key)
-    )
+    environment.filters["sort_key"] = lambda key: "" if math.isnan(key) else f"{key:.6g}" if key < 1e5 else str(key)
     return environment
 
 
 def render(template: str, summary: str, findings: Sequence[str], sections: Sequence[Section]) -> str:
-    return (
-        _templates()
-        .get_template(f"{template}.jinja")
-        .render(summary=summary, findings=findings, sections=sections)
-    )
+    return _templates().get_template(f"{template}.jinja").render(summary=summary, findings=findings, sections=sections)

@@ -39,9 +39,7 @@ _BINARY = (
 )
 _MULTICLASS = ("accuracy", "balanced_accuracy", "macro_f1", "mcc")
 _AVERAGED = [
-    f"{average}_{name}"
-    for average in ("macro", "weighted", "micro")
-    for name in ("precision", "recall", "f1")
+    f"{average}_{name}" for average in ("macro", "weighted", "micro") for name in ("precision", "recall", "f1")
 ]
 
 
@@ -85,9 +83,7 @@ class MatrixView(View):
             )
         own = isinstance(result, ConfusionMatrix) and (positive is None or len(result._classes) <= 2)
         self.matrix: ConfusionMatrix = result if own else ConfusionMatrix._of_counts(self.counts)  # type: ignore[assignment, arg-type]
-        self.headline = {
-            name: self.interval(name) for name in (_MULTICLASS if self.counts is None else _BINARY)
-        }
+        self.headline = {name: self.interval(name) for name in (_MULTICLASS if self.counts is None else _BINARY)}
         self.baseline = self.matrix.baseline
         self.findings = findings.of_matrix(self)
         openers = [finding.message for finding in self.findings if finding.code in findings.OPENERS]
@@ -98,7 +94,7 @@ class MatrixView(View):
             return self.counts.interval(name, level=self.level)
         average, _, rest = name.partition("_")
         arguments = (rest, average) if name in _AVERAGED else (name,)
-        return self.matrix.interval(*arguments, level=self.level)  # type: ignore[no-any-return, arg-type]
+        return self.matrix.interval(*arguments, level=self.level)  # type: ignore[no-any-return]
 
     def subjects(self) -> list[Any]:
         return [self.matrix] if self.counts is None else [self.counts, self.matrix]
@@ -117,7 +113,10 @@ class MatrixView(View):
             if isinstance(counts.fp, int)
             else f"false alarms of weight {count_text(counts.fp)}"
         )
-        return f"{opening}. The model found {out_of(counts.tp, counts.support)} {quoted(counts._side_names()[0])}, with {alarms}."
+        return (
+            f"{opening}. The model found {out_of(counts.tp, counts.support)} "
+            f"{quoted(counts._side_names()[0])}, with {alarms}."
+        )
 
     def sections(self, room: Room) -> list[Section]:
         size, sections = len(self.matrix.labels), []
@@ -145,17 +144,13 @@ class MatrixView(View):
             ["false positives", count_text(counts.fp), f"{no} wrongly called {yes}"],
             ["true negatives", count_text(counts.tn), f"{no} rightly left alone"],
         ]
-        blocks: list[Block] = [
-            Grid((), [[name, f"{count} {meaning}"] for name, count, meaning in rows], left=2)
-        ]
+        blocks: list[Block] = [Grid((), [[name, f"{count} {meaning}"] for name, count, meaning in rows], left=2)]
         if self.costs:
             fp, fn = self.costs
-            cost, constant = (
-                cost_text(counts.cost(fp=fp, fn=fn)),
-                cost_text(counts.constant_cost(fp=fp, fn=fn)),
-            )
+            cost, constant = (cost_text(counts.cost(fp=fp, fn=fn)), cost_text(counts.constant_cost(fp=fp, fn=fn)))
             blocks.append(
-                f"At {fp:g} a false positive and {fn:g} a false negative, the errors cost {cost}. The best constant guess costs {constant}."
+                f"At {fp:g} a false positive and {fn:g} a false negative, the errors cost {cost}. The best "
+                f"constant guess costs {constant}."
             )
         return blocks
 
@@ -164,10 +159,9 @@ class MatrixView(View):
         if name == "accuracy":
             return f"{out_of(tp.sum().item(), self.matrix.total)} right"
         if counts is None or name in ("balanced_accuracy", "f1", "mcc"):
-            return {
-                "balanced_accuracy": "mean recall of the classes",
-                "mcc": "0 is guessing, 1 is perfect",
-            }.get(name, "blends precision and recall")
+            return {"balanced_accuracy": "mean recall of the classes", "mcc": "0 is guessing, 1 is perfect"}.get(
+                name, "blends precision and recall"
+            )
         hits, misses = METRICS[name].terms(counts.tp, counts.fp, counts.fn, counts.tn)
         nouns = {"recall": "positives", "specificity": "negatives", "precision": "flagged"}
         return f"{out_of(hits, hits + misses)} {nouns.get(name, 'not flagged')}"
@@ -214,12 +208,9 @@ class MatrixView(View):
             "skipped": matrix.skipped,
             "labels": labels,
             "cells": [
-                [labels[a], labels[p], n]
-                for a, p, n in zip(actual.tolist(), predicted.tolist(), amounts.tolist())
+                [labels[a], labels[p], n] for a, p, n in zip(actual.tolist(), predicted.tolist(), amounts.tolist())
             ],
-            "metrics": {
-                name: interval_data(self.headline.get(name) or self.interval(name)) for name in names
-            },
+            "metrics": {name: interval_data(self.headline.get(name) or self.interval(name)) for name in names},
             "baseline": {
                 "label": label_data(self.baseline.label),
                 "accuracy": self.baseline.accuracy,

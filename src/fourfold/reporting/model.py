@@ -33,8 +33,7 @@ class Heatmap(NamedTuple):
 
     def as_grid(self) -> Grid:
         return Grid(
-            ["actual \\ predicted", *self.labels],
-            [[label, *row] for label, row in zip(self.labels, self.counts)],
+            ["actual \\ predicted", *self.labels], [[label, *row] for label, row in zip(self.labels, self.counts)]
         )
 
 

@@ -5,14 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from fourfold.reporting import classes, findings
-from fourfold.reporting.figures import (
-    interval_data,
-    interval_heading,
-    label_data,
-    range_text,
-    title,
-    value_text,
-)
+from fourfold.reporting.figures import interval_data, interval_heading, label_data, range_text, title, value_text
 from fourfold.reporting.model import Finding, Grid, Room, Section, View
 from fourfold.results.multilabel import Multilabel
 from fourfold.results.wording import percent
@@ -36,11 +29,17 @@ class MultilabelView(View):
             for name in _MEANINGS
         }
         exact, wrong = (value_text(name, self.headline[name]) for name in ("subset_accuracy", "hamming_loss"))
-        self.summary = f"Every label is right in {exact} of {findings.rows_text(result.total)}, and {wrong} of single answers are wrong."
+        self.summary = (
+            f"Every label is right in {exact} of {findings.rows_text(result.total)}, and {wrong} of "
+            "single answers are wrong."
+        )
         self.findings = list(findings.unmatched_classes(result))
         self.empty_guess = result.metric("prevalence", "micro")
         if result.hamming_loss >= self.empty_guess > 0:
-            message = f"{wrong} of single answers are wrong, but never giving any label gets {percent(self.empty_guess)} wrong."
+            message = (
+                f"{wrong} of single answers are wrong, but never giving any label gets "
+                f"{percent(self.empty_guess)} wrong."
+            )
             self.findings.insert(0, Finding("no_better_than_baseline", message))
             self.summary = message
 

@@ -57,9 +57,7 @@ class ScoresView(View):
         if scores._grid is not None:
             return None, scores._grid.item(np.abs(scores._grid - 0.5).argmin())
         ends = [
-            end
-            for side in (scores._positives, scores._negatives)
-            for end in side.scores[[0, -1] if side.total else []]
+            end for side in (scores._positives, scores._negatives) for end in side.scores[[0, -1] if side.total else []]
         ]
         return (None, 0.5) if all(0 <= end <= 1 for end in ends) else (scores.best("balanced_accuracy"), None)
 
@@ -67,15 +65,12 @@ class ScoresView(View):
         auc = self.areas["roc_auc"]
         opening, found = f"ROC AUC is {value_text('roc_auc', auc)}", []
         if math.isnan(auc.estimate):
-            found.append(
-                Finding("undefined_metric", "ROC AUC is undefined, because only one class actually occurs.")
-            )
+            found.append(Finding("undefined_metric", "ROC AUC is undefined, because only one class actually occurs."))
         elif self.scores._grid is not None and self.scores._unordered() > 0.1:
             advice = "Choose thresholds that span the scores."
             found.append(
                 Finding(
-                    "coarse_grid",
-                    f"Most scores fall in the same steps of the grid, so ROC AUC is not known. {advice}",
+                    "coarse_grid", f"Most scores fall in the same steps of the grid, so ROC AUC is not known. {advice}"
                 )
             )
         elif auc.high < 0.5:
@@ -84,39 +79,41 @@ class ScoresView(View):
         elif auc.low <= 0.5:
             found.append(
                 Finding(
-                    "no_better_than_chance",
-                    f"{opening}, and these rows cannot show that it beats guessing, at 0.5.",
+                    "no_better_than_chance", f"{opening}, and these rows cannot show that it beats guessing, at 0.5."
                 )
             )
         if self.scores._grid is not None:
-            note = f"Scores were counted at {len(self.scores._grid):,} thresholds. The counts there are exact, and the areas approximate."
+            note = (
+                f"Scores were counted at {len(self.scores._grid):,} thresholds. The counts there are exact, "
+                "and the areas approximate."
+            )
             found.append(Finding("on_a_grid", note))
         return found
 
     def _summary(self) -> str:
         counts, choice = self.counts, self.choice
-        found = f"finds {out_of(counts.tp, counts.support)} {quoted(self.scores.positive)} and wrongly flags {count_text(counts.fp)}"
+        found = (
+            f"finds {out_of(counts.tp, counts.support)} {quoted(self.scores.positive)} and wrongly flags "
+            f"{count_text(counts.fp)}"
+        )
         if choice is not None and choice.cost is not None:
             rule = (
                 "Flag nobody"
                 if choice.threshold == math.inf
                 else f"Flag scores of {threshold_text(choice.threshold)} or more"
             )
-            return f"{rule}. That {found}, at a cost of {cost_text(choice.cost)}; the best constant guess costs {cost_text(self._constant_cost())}."
-        if self.findings and self.findings[0].code in (
-            "coarse_grid",
-            "looks_inverted",
-            "no_better_than_chance",
-        ):
+            return (
+                f"{rule}. That {found}, at a cost of {cost_text(choice.cost)}; the best constant guess costs "
+                f"{cost_text(self._constant_cost())}."
+            )
+        if self.findings and self.findings[0].code in ("coarse_grid", "looks_inverted", "no_better_than_chance"):
             return self.findings[0].message
         where = (
             "The predicted labels"
             if self.threshold is None
             else f"At threshold {threshold_text(self.threshold)} the model"
         )
-        found = (
-            found if self.threshold is not None else found.replace("finds", "find").replace("flags", "flag")
-        )
+        found = found if self.threshold is not None else found.replace("finds", "find").replace("flags", "flag")
         return f"ROC AUC is {value_text('roc_auc', self.areas['roc_auc'])}. {where} {found}."
 
     def _constant_cost(self) -> float:
@@ -139,9 +136,7 @@ class ScoresView(View):
             for name, area in self.areas.items()
         ]
         sections = [
-            Section(
-                "Over all thresholds", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)]
-            )
+            Section("Over all thresholds", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)])
         ]
         if self.choice is not None:
             sections.insert(0, Section("The threshold", self._about_choice(self.choice)))
@@ -149,9 +144,7 @@ class ScoresView(View):
             sections.append(Section("Try another threshold", [self._explorer()]))
         first, *rest = self.at_threshold.sections(room)
         where = (
-            "of the predicted labels"
-            if self.threshold is None
-            else f"at threshold {threshold_text(self.threshold)}"
+            "of the predicted labels" if self.threshold is None else f"at threshold {threshold_text(self.threshold)}"
         )
         return [*sections, first._replace(title=f"{first.title} {where}"), *rest]
 
@@ -159,7 +152,8 @@ class ScoresView(View):
         goal, name = choice._goal, choice._goal.metric.name
         limits = "".join(f", with {limit}" for limit in goal.limits)
         blocks: list[Block] = [
-            f"{threshold_text(choice.threshold)} has the {'best' if choice.cost is None else 'lowest'} {title(name, False)} on these rows{limits}."
+            f"{threshold_text(choice.threshold)} has the {'best' if choice.cost is None else 'lowest'} "
+            f"{title(name, False)} on these rows{limits}."
         ]
         if steady := self.stability:
             total = self.scores.total
@@ -170,12 +164,10 @@ class ScoresView(View):
                 for where, value, (_, counts) in zip(("on these rows", "on rows held out"), values, pairs)
             ]
             blocks += [
-                Grid(
-                    ["", title(name, False) if choice.cost is None else "cost a row", "recall", "precision"],
-                    rows,
-                ),
+                Grid(["", title(name, False) if choice.cost is None else "cost a row", "recall", "precision"], rows),
                 "A threshold looks better on the rows that it was tuned on, so expect the second line. "
-                f"In {100 * self.level:g}% of resamples the threshold falls between about {steady.low:.4g} and {steady.high:.4g}.",
+                f"In {100 * self.level:g}% of resamples the threshold falls between about {steady.low:.4g} "
+                f"and {steady.high:.4g}.",
             ]
         return blocks
 
@@ -190,9 +182,7 @@ class ScoresView(View):
                 values.insert(start, self.threshold)
                 four = np.insert(four, start, self.counts._four, axis=1)
         priced = self.choice is not None and self.choice.cost is not None
-        cost = (self.choice._goal.metric if priced else price(*self.costs or (1, 1))).values(
-            four, scores.total
-        )  # type: ignore[union-attr]
+        cost = (self.choice._goal.metric if priced else price(*self.costs or (1, 1))).values(four, scores.total)  # type: ignore[union-attr]
         recall, precision, alarm_rate, flagged = (
             metric.values(four, scores.total).tolist()
             for metric in (

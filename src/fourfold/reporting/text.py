@@ -14,9 +14,7 @@ _MARKUP = re.compile(
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def plain(
-    summary: str, findings: Sequence[str], sections: Sequence[Section], columns: int, bold: bool
-) -> str:
+def plain(summary: str, findings: Sequence[str], sections: Sequence[Section], columns: int, bold: bool) -> str:
     def strong(lines: list[str]) -> list[str]:
         return [f"\x1b[1m{line}\x1b[0m" for line in lines] if bold else lines
 
@@ -63,10 +61,7 @@ def _table(grid: Grid, columns: int) -> list[str]:
         widths[widest] -= widths[widest] > 8
     lines = aligned(
         [
-            [
-                shortened(cell, most) if k in cuttable else cell
-                for k, (cell, most) in enumerate(zip(row, widths))
-            ]
+            [shortened(cell, most) if k in cuttable else cell for k, (cell, most) in enumerate(zip(row, widths))]
             for row in rows
         ],
         grid.left,
@@ -89,15 +84,12 @@ def _matrix(heatmap: Heatmap, columns: int) -> Iterator[str]:
     labels = [shortened(label, 24) for label in heatmap.labels]
     names, heads = labels, labels
     figures = [max(map(len, column)) for column in zip(*heatmap.counts)]
-    needed = max(6, *map(width, labels)) + sum(
-        2 + max(width(head), size) for head, size in zip(heads, figures)
-    )
+    needed = max(6, *map(width, labels)) + sum(2 + max(width(head), size) for head, size in zip(heads, figures))
     if needed > columns or len(set(labels)) < len(labels):
         heads = [f"#{number}" for number in range(1, len(labels) + 1)]
         room = max(12, columns - sum(2 + max(len(head), size) for head, size in zip(heads, figures)))
         names = [
-            f"{head} {shortened(label, min(room, 40) - len(head) - 1)}"
-            for head, label in zip(heads, heatmap.labels)
+            f"{head} {shortened(label, min(room, 40) - len(head) - 1)}" for head, label in zip(heads, heatmap.labels)
         ]
     margin, start = max(6, *map(width, names)), 0
     while start < len(heads):
@@ -108,10 +100,7 @@ def _matrix(heatmap: Heatmap, columns: int) -> Iterator[str]:
             stop += 1
         yield " " * (margin + 2) + "predicted"
         yield from aligned(
-            [
-                ["actual", *heads[start:stop]],
-                *([name, *row[start:stop]] for name, row in zip(names, heatmap.counts)),
-            ]
+            [["actual", *heads[start:stop]], *([name, *row[start:stop]] for name, row in zip(names, heatmap.counts))]
         )
         start = stop
 
@@ -132,9 +121,7 @@ def markdown(summary: str, findings: Sequence[str], sections: Sequence[Section])
             elif isinstance(block, (Grid, Heatmap)):
                 grid = block if isinstance(block, Grid) else block.as_grid()
                 count = len(grid.rows[0])
-                header, *rows = (
-                    " | ".join(map(_escaped, row)) for row in [grid.header or [""] * count, *grid.rows]
-                )
+                header, *rows = (" | ".join(map(_escaped, row)) for row in [grid.header or [""] * count, *grid.rows])
                 rule = " | ".join("---" if column < grid.left else "--:" for column in range(count))
                 parts.append("\n".join(f"| {line} |" for line in (header, rule, *rows)))
     return "\n\n".join(parts) + "\n"

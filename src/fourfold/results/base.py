@@ -71,7 +71,7 @@ class Result:
         return self if type(other) is int and other == 0 else NotImplemented
 
     def _repr_html_(self) -> str:
-        from fourfold.reporting import report
+        from fourfold.reporting.document import report
 
         return report(self)._repr_html_()
 
@@ -100,9 +100,7 @@ class cached:
 
 def check_total(total: float) -> None:
     if not (total <= MOST_ROWS if isinstance(total, int) else math.isfinite(total)):
-        raise InputError(
-            "The counts add up to more than 64 bits hold. Scale them down, or pass them as weights."
-        )
+        raise InputError("The counts add up to more than 64 bits hold. Scale them down, or pass them as weights.")
 
 
 def joined_amounts(parts: Sequence[tuple[Array, Array | None]]) -> tuple[Array, Array | None]:
@@ -120,9 +118,7 @@ def as_counts(given: Any, what: str) -> Array:
     try:
         array = np.asarray(given)
         if array.dtype == object and all(isinstance(item, Real) for item in array.flat):
-            array = array.astype(
-                np.int64 if all(isinstance(item, int) for item in array.flat) else np.float64
-            )
+            array = array.astype(np.int64 if all(isinstance(item, int) for item in array.flat) else np.float64)
     except OverflowError:
         check_total(math.inf)
     except ValueError as error:

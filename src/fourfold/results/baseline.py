@@ -28,8 +28,6 @@ def baseline(labels: Sequence[Label], support: Array, correct: float, rows: floa
     most = support[commonest].item()
     if rows is None:
         return Baseline(labels[commonest], most / total, math.nan)
-    trials, hits = (
-        (total, correct) if isinstance(total, int) else (round(rows), correct / total * round(rows))
-    )
+    trials, hits = (total, correct) if isinstance(total, int) else (round(rows), correct / total * round(rows))
     p_value = binomial_tail(round(hits), trials, most / total, (total - most) / total)
     return Baseline(labels[commonest], most / total, p_value)

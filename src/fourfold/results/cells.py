@@ -37,7 +37,7 @@ class Cells(NamedTuple):
             summed = tally(list(codes), None, self.amounts, self.norms)
         return Cells(
             [recode(column, values) for column, values in zip(summed.codes, summed.values)],
-            summed.rows if summed.weights is None else summed.weights,
+            summed.rows if summed.weights is None else summed.weights,  # type: ignore[arg-type]
             None if self.norms is None else summed.norms,
         )
 

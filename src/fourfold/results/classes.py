@@ -90,24 +90,16 @@ class PerClass(Result):
         self, metric: Metric, level: float, method: str | None, independent: bool | None
     ) -> dict[Label, Interval]:
         obstacle = self._obstacle(independent)
-        return dict(
-            zip(self._classes, class_intervals(metric, self._four, self._norms, obstacle, level, method))
-        )
+        return dict(zip(self._classes, class_intervals(metric, self._four, self._norms, obstacle, level, method)))
 
     def table(self, metrics: Sequence[MetricLike] = ("precision", "recall", "f1")) -> Table:
         """A row for each label, with its counts and these metrics: `pandas.DataFrame(cm.table())`."""
         four: Array = self._four[:, : len(self._classes)]
-        return {
-            "label": list(self._classes),
-            "support": four[0] + four[2],
-            **counts_table(four, self.total, metrics),
-        }
+        return {"label": list(self._classes), "support": four[0] + four[2], **counts_table(four, self.total, metrics)}
 
 
 def counts_table(four: Array, total: float, metrics: Sequence[MetricLike] | MetricLike) -> Table:
-    found = map(
-        find, metrics if isinstance(metrics, Sequence) and not isinstance(metrics, str) else [metrics]
-    )
+    found = map(find, metrics if isinstance(metrics, Sequence) and not isinstance(metrics, str) else [metrics])
     return dict(zip(("tp", "fp", "fn", "tn"), four.copy())) | {
         metric.name: metric.values(four, total) for metric in found
     }

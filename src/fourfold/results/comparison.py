@@ -40,6 +40,7 @@ class Comparison(Result):
     b: Any
     value_a: float
     value_b: float
+    total: Any
     _higher_is_better: bool | None = True
     _span: float = 1.0
     # The p-value is multiplied by this, and the interval widened to match.
@@ -132,9 +133,7 @@ class LabelComparison(Comparison):
     def _own(self, joint: ConfusionMatrix) -> Any:
         if self._positive is not None:
             return joint._binary(self._positive)
-        return ConfusionMatrix(
-            self._labels, joint._cells.by(*joint._cells.codes), self._ordered, self._origin
-        )
+        return ConfusionMatrix(self._labels, joint._cells.by(*joint._cells.codes), self._ordered, self._origin)
 
     def _value(self, joint: ConfusionMatrix) -> Any:
         return (
@@ -159,7 +158,7 @@ class LabelComparison(Comparison):
     def value_b(self) -> Any:
         return self._value(self._joints[1])
 
-    @property
+    @cached
     def total(self) -> Any:
         return self._joints[0].total
 
@@ -177,7 +176,7 @@ class LabelComparison(Comparison):
             else -1
         )
         missing = len(self._labels) - 1 if self._labels[-1] is None else -1
-        return actual == at, *(np.where(model == missing, actual != at, model == at) for model in (a, b))  # type: ignore[return-value]
+        return actual == at, *(np.where(model == missing, actual != at, model == at) for model in (a, b))
 
     @cached
     def _agreement(self) -> Any:
@@ -201,11 +200,7 @@ class LabelComparison(Comparison):
         np.add.at(change, self._cells.codes[0], signs * self._cells.amounts)
         support = self._joints[0]._four[[0, 2]].sum(axis=0)
         order = np.argsort(-sign * change, kind="stable")[:n]
-        return [
-            ClassChange(self._labels[k], change.item(k), support.item(k))
-            for k in order
-            if sign * change[k] > 0
-        ]
+        return [ClassChange(self._labels[k], change.item(k), support.item(k)) for k in order if sign * change[k] > 0]
 
     def gained(self, n: int = 5) -> list[ClassChange]:
         """The classes in which b got the most rows more right."""
@@ -220,9 +215,7 @@ class LabelComparison(Comparison):
         if average is None and metric in (MatrixMetrics.accuracy, MatrixMetrics.error_rate):
             amounts, norms = self._agreement
             order = [0, 1, 2, 3] if metric.higher_is_better else [0, 2, 1, 3]
-            return paired.accuracy_difference(
-                in_rows(amounts[order], norms if norms is None else norms[order]), level
-            )
+            return paired.accuracy_difference(in_rows(amounts[order], norms if norms is None else norms[order]), level)
         if average is None and (self._positive is not None or len(self._labels) == 2):
             actual, a, b = self._sides
             sample = in_rows(*self._cells.dense(4 * actual + 2 * a + b, 8))

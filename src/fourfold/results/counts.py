@@ -84,9 +84,7 @@ class Counts(Result, ClassMetrics):
     def to_dict(self) -> dict[str, Any]:
         return dict(zip(NAMES, self._four.tolist()))
 
-    def metric(
-        self, metric: MetricLike, *, beta: float | None = None, prevalence: float | None = None
-    ) -> float:
+    def metric(self, metric: MetricLike, *, beta: float | None = None, prevalence: float | None = None) -> float:
         """A metric by name, or your own function of tp, fp, fn and tn; at another `prevalence` if given."""
         return float(find(metric, beta, prevalence).values(self._four, self.total))
 
@@ -94,9 +92,7 @@ class Counts(Result, ClassMetrics):
         """The counts to expect from as many rows if this share of them were positive."""
         check_prevalence(prevalence)
         if not (self.tp + self.fn and self.fp + self.tn):
-            raise InputError(
-                "Only one class occurs, so the error rate on the other is not known at any prevalence."
-            )
+            raise InputError("Only one class occurs, so the error rate on the other is not known at any prevalence.")
         four = at_prevalence(self._four.astype(np.float64), prevalence)
         return self._of(four, None, self._positive, self._negative, self._origin)
 
@@ -123,9 +119,7 @@ class Counts(Result, ClassMetrics):
         """The metric with its confidence interval. `method="exact"` is Clopper-Pearson, for proportions."""
         norms = None if self._norms is None else self._norms[:, None]
         found = find(metric, beta, prevalence)
-        return class_intervals(found, self._four[:, None], norms, self._obstacle(independent), level, method)[
-            0
-        ]
+        return class_intervals(found, self._four[:, None], norms, self._obstacle(independent), level, method)[0]
 
     def _obstacle(self, independent: bool | None = None) -> str | None:
         return self._origin.obstacle(self._four.dtype.kind == "f" and self._norms is None, independent)
@@ -178,9 +172,7 @@ class Counts(Result, ClassMetrics):
 
         def __getattr__(self, name: str) -> float:
             if name.startswith("_") or not (metric := known(name)):
-                raise AttributeError(
-                    f"Counts has no attribute {name!r}. `fourfold metrics` lists the metrics."
-                )
+                raise AttributeError(f"Counts has no attribute {name!r}. `fourfold metrics` lists the metrics.")
             return self.metric(metric)
 
 
@@ -219,10 +211,5 @@ def class_intervals(
     unit = 1.0 if norms is None or not total else total / (worth(total, norms[:, 0], None) or math.nan)
     with quietly():
         squares = None if norms is None else (norms / unit) ** 2
-        lows, highs, name = binary.binary_limits(
-            interval.for_rows(metric, unit), four / unit, squares, level, method
-        )
-    return [
-        interval.around(*limits, name, level, metric)
-        for limits in zip(estimates, lows.tolist(), highs.tolist())
-    ]
+        lows, highs, name = binary.binary_limits(interval.for_rows(metric, unit), four / unit, squares, level, method)
+    return [interval.around(*limits, name, level, metric) for limits in zip(estimates, lows.tolist(), highs.tolist())]

@@ -44,9 +44,7 @@ class Gap:
 class Groups(Result, Mapping[Label, Part], Generic[Part]):
     """A mapping from each group to its result. With several columns, a key is a tuple."""
 
-    def __init__(
-        self, keys: Sequence[Label], build: Callable[[int], Part], overall: Callable[[], Part]
-    ) -> None:
+    def __init__(self, keys: Sequence[Label], build: Callable[[int], Part], overall: Callable[[], Part]) -> None:
         self._positions = dict(zip(keys, range(len(keys))))
         self._build, self._build_overall = build, overall
         self._built: dict[int, Part] = {}
@@ -87,20 +85,14 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
 
     def _each(self, label: Label) -> Iterator[tuple[Label, Any]]:
         if not hasattr(self.overall, "interval"):
-            raise InputError(
-                f"A {type(self.overall).__name__} has no metrics to list by group. Take each as g[key]."
-            )
+            raise InputError(f"A {type(self.overall).__name__} has no metrics to list by group. Take each as g[key].")
         return ((key, part if label is None else part[label]) for key, part in self.items())  # type: ignore[index]
 
-    def metric(
-        self, metric: MetricLike, *average: Any, label: Label = None, **options: Any
-    ) -> dict[Label, Any]:
+    def metric(self, metric: MetricLike, *average: Any, label: Label = None, **options: Any) -> dict[Label, Any]:
         """{group: value}, with the options of each result's own `metric`; of one class if `label` names it."""
         return {key: part.metric(metric, *average, **options) for key, part in self._each(label)}
 
-    def interval(
-        self, metric: MetricLike, *average: Any, label: Label = None, **options: Any
-    ) -> dict[Label, Any]:
+    def interval(self, metric: MetricLike, *average: Any, label: Label = None, **options: Any) -> dict[Label, Any]:
         """{group: Interval}, with the options of each result's own `interval`."""
         return {key: part.interval(metric, *average, **options) for key, part in self._each(label)}
 
@@ -112,9 +104,7 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
             )
         return intervals
 
-    def table(
-        self, metric: MetricLike = "accuracy", *average: Any, label: Label = None, **options: Any
-    ) -> Table:
+    def table(self, metric: MetricLike = "accuracy", *average: Any, label: Label = None, **options: Any) -> Table:
         """A row for each group: its value, interval, and the `denominator` that the value rests on."""
         intervals = self._single_intervals(metric, *average, label=label, **options).values()
         parts = [part for _, part in self._each(label)]
@@ -143,13 +133,9 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
             [(intervals[key].estimate, intervals[key].low, intervals[key].high) for key in keys]
         ).T
         tops, bottoms = np.argsort(-low, kind="stable")[:200, None], np.argsort(high, kind="stable")[:200]
-        floors = (
-            value[tops] - value[bottoms] - np.hypot(value[tops] - low[tops], high[bottoms] - value[bottoms])
-        )
+        floors = value[tops] - value[bottoms] - np.hypot(value[tops] - low[tops], high[bottoms] - value[bottoms])
         row, column = np.unravel_index(floors.argmax(), floors.shape)
-        top, bottom = (
-            (tops[row, 0], bottoms[column]) if floors.max() > 0 else np.argsort(value, kind="stable")[[-1, 0]]
-        )
+        top, bottom = (tops[row, 0], bottoms[column]) if floors.max() > 0 else np.argsort(value, kind="stable")[[-1, 0]]
         difference = float(value[top] - value[bottom])
         return Gap(
             keys[top],
@@ -165,9 +151,7 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
         keys = label_rules.union(parts)
         for column in range(max(len(key) if isinstance(key, tuple) else 1 for key in keys)):
             sides = {
-                f"part {number}": [
-                    key[column] if isinstance(key, tuple) else key for key in part if key is not None
-                ]
+                f"part {number}": [key[column] if isinstance(key, tuple) else key for key in part if key is not None]
                 for number, part in enumerate(parts, 1)
                 if _key_width(part) == _key_width(parts[0])
             }
@@ -175,13 +159,9 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
                 raise InputError("These results are grouped by different columns, so they cannot be added.")
             label_rules.check_one_family(sides, "Group the parts by values of one type.")
         overall = merge([part.overall for part in parts])
-        summed = {
-            key: merge([part[key] for part in parts if key in part]) for key in label_rules.ascending(keys)
-        }
+        summed = {key: merge([part[key] for part in parts if key in part]) for key in label_rules.ascending(keys)}
         if isinstance(overall, ConfusionMatrix):
-            summed = {
-                key: matrix._relabelled(overall.labels, overall._ordered) for key, matrix in summed.items()
-            }
+            summed = {key: matrix._relabelled(overall.labels, overall._ordered) for key, matrix in summed.items()}
         return cls._of(summed, overall)  # type: ignore[return-value]
 
     def __reduce__(self) -> tuple[Any, ...]:

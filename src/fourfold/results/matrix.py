@@ -34,7 +34,7 @@ _MOST_DENSE = 30_000
 class Confusion(NamedTuple):
     actual: Label
     predicted: Label
-    count: Any  # type: ignore[assignment]
+    count: Any
 
 
 class ConstantGuess(NamedTuple):
@@ -72,19 +72,14 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
             )
         places = np.nonzero(table)
         return cls(
-            names,
-            Cells([codes.astype(np.int32) for codes in places], table[places]),
-            labels is not None,
-            Origin(),
+            names, Cells([codes.astype(np.int32) for codes in places], table[places]), labels is not None, Origin()
         )
 
     @classmethod
     def _of_counts(cls, counts: Counts) -> Self:
         """Two by two, with the positive class first."""
         sides = zip((counts._positive, counts._negative), counts._side_names())
-        cells = Cells(
-            [np.array([0, 1, 0, 1], np.int32), np.array([0, 0, 1, 1], np.int32)], counts._four, counts._norms
-        )
+        cells = Cells([np.array([0, 1, 0, 1], np.int32), np.array([0, 0, 1, 1], np.int32)], counts._four, counts._norms)
         labels = tuple(name if label is None else label for label, name in sides)
         return cls(labels, cells.take(counts._four > 0), True, counts._origin)
 
@@ -129,9 +124,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
             raise InputError(f"normalize is 'row', 'column', 'total' or None; got {shown(normalize)}.")
         size = len(self._labels)
         if size > _MOST_DENSE:
-            raise InputError(
-                f"A dense table of {size:,} classes needs {size * size * 8e-9:,.0f} GB. Use to_dict()."
-            )
+            raise InputError(f"A dense table of {size:,} classes needs {size * size * 8e-9:,.0f} GB. Use to_dict().")
         table = np.zeros((size, size), self._cells.amounts.dtype)
         table[tuple(self._cells.codes)] = self._cells.amounts
         if normalize is None:
@@ -148,9 +141,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
 
     def to_dict(self) -> dict[tuple[Label, Label], Any]:
         """{(actual, predicted): count} for the non-zero cells."""
-        return {
-            (actual, predicted): count for actual, predicted, count in self._records(self._cells.in_order())
-        }
+        return {(actual, predicted): count for actual, predicted, count in self._records(self._cells.in_order())}
 
     def most_confused(self, n: int | None = 10) -> list[Confusion]:
         """The commonest errors, or all of them for None. Ties go in the order of the labels."""
@@ -218,7 +209,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
 
             amounts = found.prepare(self._cells.amounts, self.total)
             with quietly():
-                return disagreement(*self._cells.codes, amounts, self._places(), found.distance_power).kappa()  # type: ignore[call-arg]
+                return disagreement(*self._cells.codes, amounts, self._places(), found.distance_power).kappa()  # type: ignore[arg-type, call-arg]
         return self._summarised(found, None if average is NATURAL else average)
 
     def _places(self) -> Array:
@@ -336,9 +327,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
     def __repr__(self) -> str:
         if len(self._labels) <= _MOST_PRINTED:
             return matrix_text([label_text(label) for label in self._labels], self.to_numpy().tolist())
-        corner = matrix_text(
-            [label_text(label) for label in self._labels[:8]], self._submatrix(np.arange(8)).tolist()
-        )
+        corner = matrix_text([label_text(label) for label in self._labels[:8]], self._submatrix(np.arange(8)).tolist())
         return f"{corner}\n(the first 8 of {len(self._labels):,} classes; total {count_text(self.total)})"
 
     if not TYPE_CHECKING:

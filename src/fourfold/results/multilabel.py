@@ -69,9 +69,7 @@ class Multilabel(PerClass):
         if average == "samples":
             return self._over_rows(found)
         if average not in AVERAGES:
-            raise InputError(
-                f"average is 'macro', 'micro', 'weighted', 'samples' or None; got {shown(average)}."
-            )
+            raise InputError(f"average is 'macro', 'micro', 'weighted', 'samples' or None; got {shown(average)}.")
         return self._summarised(found, average)
 
     def _over_rows(self, metric: Metric) -> float:
@@ -111,9 +109,7 @@ class Multilabel(PerClass):
 
     def _columns_for(self, labels: Sequence[Label]) -> list[int]:
         if set(labels) != set(self._labels):
-            raise InputError(
-                "These multilabel results have different labels. Count every part with the same labels=."
-            )
+            raise InputError("These multilabel results have different labels. Count every part with the same labels=.")
         return [self._position(label) for label in labels]
 
     @classmethod

@@ -49,9 +49,7 @@ class Prices:
         actual, predicted = cells.codes
         each = np.where(actual == predicted, 0.0, self.default)
         keys = actual.astype(np.int64) * self.size + predicted
-        _, here, there = np.intersect1d(
-            keys, self.actual * self.size + self.predicted, True, return_indices=True
-        )
+        _, here, there = np.intersect1d(keys, self.actual * self.size + self.predicted, True, return_indices=True)
         each[here] = self.costs[there]
         return float((each * cells.amounts).sum())
 

@@ -38,12 +38,10 @@ def encode(label: Label) -> Any:
         return label
     if isinstance(label, tuple):
         return {"tuple": [encode(part) for part in label]}
-    for tag, (kind, write, _) in _TAGGED.items():  # type: ignore[assignment]
+    for tag, (kind, write, _) in _TAGGED.items():
         if isinstance(label, kind):
             return {tag: write(label)}
-    raise InputError(
-        f"The label {shown(label)}, of type {type(label).__name__}, cannot be saved. Count it as text."
-    )
+    raise InputError(f"The label {shown(label)}, of type {type(label).__name__}, cannot be saved. Count it as text.")
 
 
 def decode(saved: Any) -> Label:
@@ -68,5 +66,5 @@ def _member(module: str, name: str, base: str | None, members: list[Any], member
     if key not in _stand_ins:
         values = [(title, decode(value)) for title, value in members]
         mixin = {"int": int, "str": str, None: None}[base]
-        _stand_ins[key] = Enum(name.rpartition(".")[2], values, module=module, qualname=name, type=mixin)  # type: ignore[misc]
+        _stand_ins[key] = Enum(name.rpartition(".")[2], values, module=module, qualname=name, type=mixin)
     return _stand_ins[key][member]  # type: ignore[no-any-return]

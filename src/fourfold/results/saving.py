@@ -54,16 +54,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         _require(type(version) is int and version == VERSION, "its version is not valid")
         if "sha256" in document:
-            _require(
-                document["sha256"] == _digest(_compact(document["result"])), "its checksum does not match"
-            )
+            _require(document["sha256"] == _digest(_compact(document["result"])), "its checksum does not match")
         with np.errstate(all="raise", under="ignore"):
             return _read(document["result"])
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
         cause = f"{error} is absent" if isinstance(error, KeyError) else error
-        raise InputError(
-            f"{path} is damaged: {cause}. Restore it from a copy, or count the rows again."
-        ) from error
+        raise InputError(f"{path} is damaged: {cause}. Restore it from a copy, or count the rows again.") from error
 
 
 def _compact(content: Any) -> str:
@@ -85,11 +81,7 @@ def _listed(array: Array | None) -> Any:
 
 def _write(result: Result) -> dict[str, Any]:
     if isinstance(result, Groups):
-        return {
-            "kind": "groups",
-            "keys": _write_labels(result),
-            "results": [_write(part) for part in result.values()],
-        }
+        return {"kind": "groups", "keys": _write_labels(result), "results": [_write(part) for part in result.values()]}
     if isinstance(result, ClassScores):
         each = [_write(result[label]) for label in result.labels]
         return {
@@ -101,12 +93,7 @@ def _write(result: Result) -> dict[str, Any]:
     fields: dict[str, Any]
     if isinstance(result, ConfusionMatrix):
         cells = _write_cells(result._cells, ("actual", "predicted"))
-        fields = {
-            "kind": "confusion",
-            "labels": _write_labels(result),
-            "ordered": result._ordered,
-            "cells": cells,
-        }
+        fields = {"kind": "confusion", "labels": _write_labels(result), "ordered": result._ordered, "cells": cells}
     elif isinstance(result, Counts):
         fields = {"kind": "counts", **result.to_dict(), "norms": _listed(result._norms)}
     elif isinstance(result, Multilabel):
@@ -117,7 +104,8 @@ def _write(result: Result) -> dict[str, Any]:
         fields |= {"positives": _write_side(result._positives), "negatives": _write_side(result._negatives)}
     else:
         raise InputError(
-            f"A {type(result).__name__} cannot be saved. save() takes the result of a counting function, and then a path."
+            f"A {type(result).__name__} cannot be saved. save() takes the result of a counting "
+            "function, and then a path."
         )
     if isinstance(result, (Counts, Scores)):
         fields["positive"], fields["negative"] = _write_labels([result._positive, result._negative])
@@ -145,9 +133,7 @@ def _read(saved: dict[str, Any]) -> Any:
     kind = saved["kind"]
     if kind == "groups":
         keys, parts = _read_labels(saved["keys"]), [_read(part) for part in saved["results"]]
-        _require(
-            len(keys) == len(parts) and len({type(part) for part in parts}) == 1, "its groups do not agree"
-        )
+        _require(len(keys) == len(parts) and len({type(part) for part in parts}) == 1, "its groups do not agree")
         groups = Groups._of(dict(zip(keys, parts)))
         _require(not isinstance(groups.overall, Groups), "its groups are nested")
         return groups
@@ -157,13 +143,8 @@ def _read(saved: dict[str, Any]) -> Any:
             _amounts(saved["ranks"]),
             [_read(p) for p in saved["classes"]],
         )
-        kinds_agree = isinstance(confusion, ConfusionMatrix) and all(
-            isinstance(part, Scores) for part in each
-        )
-        _require(
-            kinds_agree and ranks.shape == (len(each),) == (len(confusion.labels),),
-            "its classes do not agree",
-        )
+        kinds_agree = isinstance(confusion, ConfusionMatrix) and all(isinstance(part, Scores) for part in each)
+        _require(kinds_agree and ranks.shape == (len(each),) == (len(confusion.labels),), "its classes do not agree")
         return class_scores.of_parts(confusion, ranks, each)
     origin = Origin(*(saved[name] for name in Origin._fields))
     _require([*map(type, origin)] == [int, int, bool] and min(origin) >= 0, "its skipped rows are not valid")
@@ -190,9 +171,7 @@ def _read(saved: dict[str, Any]) -> Any:
     _require(dtype.kind in "biuf", "its scores are not numbers")
     grid = None if saved["grid"] is None else _ascending(saved["grid"], np.dtype(np.float64))
     _require(grid is None or len(grid), "its grid is empty")
-    positives, negatives = (
-        _read_side(saved[side], working_type(dtype)) for side in ("positives", "negatives")
-    )
+    positives, negatives = (_read_side(saved[side], working_type(dtype)) for side in ("positives", "negatives"))
     _require((positives.norms is None) == (negatives.norms is None), "only one class has weights")
     return Scores(positives, negatives, dtype, grid, *sides, origin)
 
@@ -206,10 +185,7 @@ def _read_labels(saved: list[Any]) -> tuple[Label, ...]:
 def _amounts(saved: Any, weighted: bool = False) -> Array:
     flat = [count for row in saved for count in row] if saved and isinstance(saved[0], list) else saved
     kinds = set(map(type, flat))
-    _require(
-        isinstance(saved, list) and kinds <= {int, float} and min(flat, default=0) >= 0,
-        "a count is not valid",
-    )
+    _require(isinstance(saved, list) and kinds <= {int, float} and min(flat, default=0) >= 0, "a count is not valid")
     check_total(sum(flat))
     return np.array(saved, np.float64 if weighted or float in kinds else np.int64)
 
@@ -229,10 +205,7 @@ def _read_cells(saved: dict[str, Any], names: tuple[str, ...], size: int) -> Cel
         fits = column.dtype.kind == "i" and column.shape == (len(amounts),) == amounts.shape
         _require(fits and column.max(initial=-1) < size, "a cell lies outside the labels")
     cells = Cells([column.astype(np.int32) for column in codes], amounts, _norms(saved["norms"], amounts))
-    _require(
-        amounts.all() and len(cells.by(*cells.codes).amounts) == len(amounts),
-        "a cell is empty or listed twice",
-    )
+    _require(amounts.all() and len(cells.by(*cells.codes).amounts) == len(amounts), "a cell is empty or listed twice")
     return cells
 
 
@@ -245,13 +218,7 @@ def _ascending(saved: list[Any], dtype: np.dtype[Any]) -> Array:
 
 
 def _read_side(saved: dict[str, Any], dtype: np.dtype[Any]) -> Side:
-    scores, amounts = (
-        _ascending(saved["scores"], dtype),
-        _amounts(saved["counts"], saved["norms"] is not None),
-    )
+    scores, amounts = (_ascending(saved["scores"], dtype), _amounts(saved["counts"], saved["norms"] is not None))
     weights_agree = (amounts.dtype.kind == "f") == (saved["norms"] is not None)
-    _require(
-        scores.shape == amounts.shape and amounts.all() and weights_agree,
-        "its scores and counts do not match",
-    )
+    _require(scores.shape == amounts.shape and amounts.all() and weights_agree, "its scores and counts do not match")
     return Side(scores, amounts, _norms(saved["norms"], amounts))

@@ -44,9 +44,7 @@ class ScoreComparison(Comparison):
         ):
             jobs = [(column.take(rows), other) for column, other in zip(columns, others)]
             first, second = threads.each(_row_placements, jobs, len(rows))
-            weights = Side(
-                second, *(None if array is None else array.take(rows) for array in (amounts, norms))
-            )
+            weights = Side(second, *(None if array is None else array.take(rows) for array in (amounts, norms)))
             self._variance += shift_variance(second - first - sign * self.difference, weights)
 
     def _test(self, level: float) -> Difference:

@@ -77,9 +77,7 @@ class Scores(Result):
     def metric(self, metric: str) -> float:
         return getattr(self, self._area(metric).name)  # type: ignore[no-any-return]
 
-    def interval(
-        self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None
-    ) -> Interval:
+    def interval(self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None) -> Interval:
         from fourfold.stats import areas, distributions, interval
 
         distributions.check_level(level)
@@ -104,10 +102,7 @@ class Scores(Result):
         """The most by which a grid's ROC AUC can be off: half the share of pairs that fall in one step."""
         positives, negatives = self._positives.distinct(), self._negatives.distinct()
         _, here, there = np.intersect1d(positives.scores, negatives.scores, True, return_indices=True)
-        return (
-            float((positives.each()[here] / positives.total) @ (negatives.each()[there] / negatives.total))
-            / 2
-        )
+        return float((positives.each()[here] / positives.total) @ (negatives.each()[there] / negatives.total)) / 2
 
     def at(self, threshold: float) -> Counts:
         """The counts when rows that score this or more are flagged."""
@@ -118,18 +113,13 @@ class Scores(Result):
         kind = self._dtype.type
         with quietly():
             cuts = [
-                side.position(lambda score: kind(score) >= threshold)
-                for side in (self._positives, self._negatives)
+                side.position(lambda score: kind(score) >= threshold) for side in (self._positives, self._negatives)
             ]
         return self._cut(*cuts)
 
     def _on_grid(self, threshold: float) -> float:
         assert self._grid is not None
-        nearest = (
-            self._grid.item(np.abs(self._grid - threshold).argmin())
-            if math.isfinite(threshold)
-            else threshold
-        )
+        nearest = self._grid.item(np.abs(self._grid - threshold).argmin()) if math.isfinite(threshold) else threshold
         if nearest != threshold:
             raise InputError(
                 f"These scores were counted on a grid that lacks {threshold!r}. The nearest is {nearest!r}."
@@ -138,16 +128,8 @@ class Scores(Result):
 
     def _cut(self, first_positive: int, first_negative: int) -> Counts:
         sides = (self._positives, self._negatives) * 2
-        parts = (
-            slice(first_positive, None),
-            slice(first_negative, None),
-            slice(first_positive),
-            slice(first_negative),
-        )
-        four = [
-            len(s.scores[part]) if s.amounts is None else s.amounts[part].sum()
-            for s, part in zip(sides, parts)
-        ]
+        parts = (slice(first_positive, None), slice(first_negative, None), slice(first_positive), slice(first_negative))
+        four = [len(s.scores[part]) if s.amounts is None else s.amounts[part].sum() for s, part in zip(sides, parts)]
         norms = None
         if self._positives.norms is not None:
             norms = np.array([side.norm(part) for side, part in zip(sides, parts)])
@@ -175,17 +157,10 @@ class Scores(Result):
         """Counts and metrics at each distinct score, from flagging nobody, at infinity, to flagging everybody."""
         scores, hits, alarms = self._entries()
         wanted = metrics or ("precision", "recall", "false_positive_rate", "f1")
-        return {
-            "threshold": self._thresholds(scores),
-            **counts_table(self._four(hits, alarms), self.total, wanted),
-        }
+        return {"threshold": self._thresholds(scores), **counts_table(self._four(hits, alarms), self.total, wanted)}
 
     def _curve(self, *metrics: Metric) -> Table:
-        return {
-            name: column
-            for name, column in self.sweep(*metrics).items()
-            if name not in ("tp", "fp", "fn", "tn")
-        }
+        return {name: column for name, column in self.sweep(*metrics).items() if name not in ("tp", "fp", "fn", "tn")}
 
     def roc_curve(self) -> Table:
         return self._curve(ClassMetrics.false_positive_rate, ClassMetrics.recall)
@@ -197,7 +172,7 @@ class Scores(Result):
         return self._curve(ClassMetrics.false_positive_rate, ClassMetrics.false_negative_rate)
 
     def cheapest(self, *, fp: float, fn: float, prevalence: float | None = None) -> Choice:
-        """The threshold whose errors cost least, at the `prevalence` expected in use if given. Ties go to the highest."""
+        """The threshold whose errors cost least, at the `prevalence` in use if given. Ties go to the highest."""
         from fourfold.results.thresholds import cheapest
 
         return cheapest(self, fp, fn, prevalence)
@@ -251,15 +226,18 @@ class Scores(Result):
         return (
             self._positive == other._positive
             and self.skipped == other.skipped
-            and all(map(np.array_equal, mine, theirs))
-        )  # type: ignore[arg-type]
+            and all(map(np.array_equal, mine, theirs))  # type: ignore[arg-type]
+        )
 
     def __hash__(self) -> int:
         return hash(self._positive)
 
     def __repr__(self) -> str:
         positives, negatives = count_text(self._positives.total), count_text(self._negatives.total)
-        return f"<Scores of {positives} positive ({shown(self._positive)}) and {negatives} negative; ROC AUC {self.roc_auc:.4f}>"
+        return (
+            f"<Scores of {positives} positive ({shown(self._positive)}) and {negatives} negative; ROC "
+            f"AUC {self.roc_auc:.4f}>"
+        )
 
 
 def _joined(sides: Sequence[Side], dtype: np.dtype[Any]) -> Side:

@@ -73,8 +73,7 @@ class Choice:
         unit = 1.0 if scores._positives.norms is None else scores.total
         if scores._positives.norms is not None:
             from_top = [
-                np.append(0, side.squares()[::-1].cumsum())[ends] * (side.total / unit) ** 2
-                for side, ends in sides
+                np.append(0, side.squares()[::-1].cumsum())[ends] * (side.total / unit) ** 2 for side, ends in sides
             ]
             squares = np.diff(from_top, prepend=0)
         with quietly():
@@ -107,11 +106,7 @@ def outline(scores: Scores, most: int, around: Any = None) -> tuple[Array, Array
             return scores._thresholds(entries[0]), entries[1], entries[2]
     picked = []
     for side in sides:
-        centre = (
-            len(side)
-            if around is None or around == math.inf
-            else int(side.searchsorted(side.dtype.type(around)))
-        )
+        centre = len(side) if around is None or around == math.inf else int(side.searchsorted(side.dtype.type(around)))
         reach = np.geomspace(1, len(side) + 1, most // 12).astype(np.int64) - 1
         even = np.linspace(0, len(side), most // 4).astype(np.int64)
         places = np.concatenate([even, centre - reach, centre + reach, len(side) - 1 - reach])
@@ -128,7 +123,7 @@ class Limit:
     sign: int
 
     def shortfall(self, four: Array) -> Array:
-        return np.nan_to_num(self.sign * (self.bound - self.metric(four)), nan=np.inf)  # type: ignore[no-any-return]
+        return np.nan_to_num(self.sign * (self.bound - self.metric(four)), nan=np.inf)
 
     def __str__(self) -> str:
         return f"{self.metric.name} {'>=' if self.sign > 0 else '<='} {self.bound:g}"
@@ -169,11 +164,7 @@ def price(fp: float, fn: float, prevalence: float | None = None) -> Metric:
     """The total cost of the errors, as a metric."""
     check_costs(fp=fp, fn=fn)
     total = Metric(
-        combine=Pricing(float(fp), float(fn)),
-        name="cost",
-        high=math.inf,
-        higher_is_better=False,
-        scale_free=False,
+        combine=Pricing(float(fp), float(fn)), name="cost", high=math.inf, higher_is_better=False, scale_free=False
     )
     return find(total, prevalence=prevalence)
 
@@ -187,9 +178,7 @@ def _check_both_classes(scores: Scores, prevalence: float | None) -> None:
 def cheapest(scores: Scores, fp: float, fn: float, prevalence: float | None) -> Choice:
     goal = Goal(price(fp, fn, prevalence))
     if not fp and not fn:
-        raise InputError(
-            "Both costs are 0, so every threshold costs the same. Give at least one cost above 0."
-        )
+        raise InputError("Both costs are 0, so every threshold costs the same. Give at least one cost above 0.")
     _check_both_classes(scores, prevalence)
     positives, negatives = scores._positives, scores._negatives
     alarm, miss = float(fp), float(fn)
@@ -202,9 +191,7 @@ def cheapest(scores: Scores, fp: float, fn: float, prevalence: float | None) -> 
         hits, alarms = flagged_at(positives, negatives, start, stop)
         return alarm * negatives.top(alarms) + miss * positives.below(len(positives.scores) - hits)  # type: ignore[no-any-return]
 
-    blocks = positives.over_blocks(
-        lambda start, stop: (block_costs(start, stop).min(initial=np.inf), start, stop)
-    )
+    blocks = positives.over_blocks(lambda start, stop: (block_costs(start, stop).min(initial=np.inf), start, stop))
     lowest = min(miss * positives.total, *(block[0] for block in blocks)) * (1 + _TIED)
     threshold = math.inf
     if miss * positives.total > lowest:
@@ -225,18 +212,12 @@ def best(
 ) -> Choice:
     limits = []
     for sign, bounds in ((1, at_least), (-1, at_most)):
-        if not isinstance(bounds, Mapping) or not all(
-            isinstance(b, Real) and b == b for b in bounds.values()
-        ):
-            raise InputError(
-                f"Limits are {{metric: number}}, such as {{'precision': 0.9}}; got {shown(bounds)}."
-            )
+        if not isinstance(bounds, Mapping) or not all(isinstance(b, Real) and b == b for b in bounds.values()):
+            raise InputError(f"Limits are {{metric: number}}, such as {{'precision': 0.9}}; got {shown(bounds)}.")
         limits += [Limit(find(name, prevalence=prevalence), bound, sign) for name, bound in bounds.items()]
     goal = Goal(find(metric, beta, prevalence), tuple(limits))
     if goal.metric.higher_is_better is None:
-        raise InputError(
-            f"No value of {goal.metric.name} is best. Use it as a limit, with at_least= or at_most=."
-        )
+        raise InputError(f"No value of {goal.metric.name} is best. Use it as a limit, with at_least= or at_most=.")
     _check_both_classes(scores, prevalence)
     entries, hits, alarms = scores._entries()
     thresholds = scores._thresholds(entries)
@@ -254,9 +235,7 @@ def best(
     losses = at_every_threshold(goal.loss)
     if losses.min() == np.inf:
         if limits:
-            shortfalls = at_every_threshold(
-                lambda four: np.max([limit.shortfall(four) for limit in limits], axis=0)
-            )
+            shortfalls = at_every_threshold(lambda four: np.max([limit.shortfall(four) for limit in limits], axis=0))
             if shortfalls.min() > 0:
                 raise InputError(_out_of_reach(scores, limits, thresholds.item(shortfalls.argmin())))
         where = "every threshold within the limits" if limits else "every threshold"
@@ -270,6 +249,4 @@ def _out_of_reach(scores: Scores, limits: list[Limit], nearest: float) -> str:
     counts = scores.at(nearest)
     reached = " and ".join(f"{limit.metric.name} {counts.metric(limit.metric):.6g}" for limit in limits)
     wanted = " and ".join(map(str, limits))
-    return (
-        f"No threshold gives {wanted}. The nearest is {reached}, at threshold {nearest!r}. Loosen the limit."
-    )
+    return f"No threshold gives {wanted}. The nearest is {reached}, at threshold {nearest!r}. Loosen the limit."

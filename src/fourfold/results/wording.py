@@ -25,7 +25,8 @@ def number(value: float, spread: float = math.nan, signed: bool = False) -> str:
     if math.isnan(value):
         return "undefined"
     fewest = 0 if spread >= 10 else 2 if spread > 0 else 3
-    return f"{value + 0.0:{'+' if signed else ''},.{_digits(value, spread, fewest, 6, (-1, 1, 0) if signed else (-1, 1))}f}"
+    digits = _digits(value, spread, fewest, 6, (-1, 1, 0) if signed else (-1, 1))
+    return f"{value + 0.0:{'+' if signed else ''},.{digits}f}"
 
 
 def p_text(p_value: float) -> str:

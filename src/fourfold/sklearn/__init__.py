@@ -4,12 +4,7 @@ docs/scikit-learn.md lists where the two differ.
 """
 
 from fourfold.sklearn._areas import average_precision_score, roc_auc_score
-from fourfold.sklearn._curves import (
-    confusion_matrix_at_thresholds,
-    det_curve,
-    precision_recall_curve,
-    roc_curve,
-)
+from fourfold.sklearn._curves import confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
 from fourfold.sklearn._matrices import (
     accuracy_score,
     balanced_accuracy_score,

@@ -57,9 +57,7 @@ def _precision_area(positives: Side, negatives: Side) -> float:
 def _score_matrix(y_score: Any) -> Array:
     scores = as_numbers(y_score, "y_score")
     if scores.ndim != 2:
-        raise InputError(
-            f"With more than two classes, y_score needs a column for each; it has shape {scores.shape}."
-        )
+        raise InputError(f"With more than two classes, y_score needs a column for each; it has shape {scores.shape}.")
     check_not_empty(scores.size, Origin(), None)
     if not (scores.min() > -math.inf and scores.max() < math.inf):
         raise InputError("y_score has NaN or infinity. Every score must be finite.")
@@ -69,9 +67,7 @@ def _score_matrix(y_score: Any) -> Array:
 def _averaged(area: Area, truth: Array, scores: Array, average: str | None, sample_weight: Any) -> Any:
     """Over the columns of a boolean matrix, or its rows, or all its cells as one."""
     if truth.shape != scores.shape:
-        raise InputError(
-            f"y_true calls for scores of shape {truth.shape}, but y_score has shape {scores.shape}."
-        )
+        raise InputError(f"y_true calls for scores of shape {truth.shape}, but y_score has shape {scores.shape}.")
     weights = checked_weights(weights_of(sample_weight), len(truth), "sample_weight")
     check_not_empty(weights is None or weights.any(), Origin(), "weights")
 
@@ -104,9 +100,7 @@ def _classes(y_true: Any, rows: int, labels: Any = None) -> tuple[list[Label], A
     counted = scored(y_true, np.zeros(rows, np.int8), None)
     classes = list(counted.labels) if labels is None else label_list(labels)
     if classes != ascending(set(classes)):
-        raise InputError(
-            f"labels must be distinct and sorted, as the columns of y_score are; got {listed(classes)}."
-        )
+        raise InputError(f"labels must be distinct and sorted, as the columns of y_score are; got {listed(classes)}.")
     if strangers := set(counted.labels) - set(classes):
         raise InputError(f"y_true has {listed(strangers)}, which labels lacks.")
     places, tally = dict(zip(classes, range(len(classes)))), counted.reading.tally
@@ -131,11 +125,7 @@ def roc_auc_score(
     y_true, y_score = given(y_true, "y_true"), given(y_score, "y_score", True)
     if is_matrix(y_true):
         return _averaged(
-            partial(_roc_area, max_fpr=max_fpr),
-            _indicators(y_true),
-            _score_matrix(y_score),
-            average,
-            sample_weight,
+            partial(_roc_area, max_fpr=max_fpr), _indicators(y_true), _score_matrix(y_score), average, sample_weight
         )
     if is_matrix(y_score):
         return _multiclass_roc_area(
@@ -144,35 +134,24 @@ def roc_auc_score(
     rows = scored(y_true, y_score, sample_weight)
     if len(rows.labels) > 2:
         raise InputError(
-            f"y_true has the classes {listed(rows.labels)}. Pass a column of scores for each, and multi_class='ovr' or 'ovo'."
+            f"y_true has the classes {listed(rows.labels)}. Pass a column of scores for each, and "
+            "multi_class='ovr' or 'ovo'."
         )
     return _roc_area(*sides(rows, rows.labels[-1]), max_fpr)
 
 
 def _multiclass_roc_area(
-    y_true: Any,
-    scores: Array,
-    average: str | None,
-    sample_weight: Any,
-    max_fpr: float | None,
-    scheme: str,
-    labels: Any,
+    y_true: Any, scores: Array, average: str | None, sample_weight: Any, max_fpr: float | None, scheme: str, labels: Any
 ) -> Any:
     if scores.shape[1] == 2:
-        raise InputError(
-            "y_score has two columns. For two classes pass only the greater label's, y_score[:, 1]."
-        )
+        raise InputError("y_score has two columns. For two classes pass only the greater label's, y_score[:, 1].")
     if scheme == "raise" or max_fpr not in (None, 1):
         raise InputError("With more than two classes, pass multi_class='ovr' or 'ovo', and no max_fpr.")
     sums = np.einsum("ij->i", scores)
     if not all(abs(end - 1) <= 1e-8 + 1e-5 * abs(end) for end in (sums.min(), sums.max())):
-        raise InputError(
-            "With more than two classes, each row of y_score must sum to 1, as probabilities do."
-        )
+        raise InputError("With more than two classes, each row of y_score must sum to 1, as probabilities do.")
     if average == "samples" or (average == "micro" and scheme == "ovo"):
-        raise InputError(
-            f"average={average!r} does not apply to multi_class={scheme!r}. Use 'macro' or 'weighted'."
-        )
+        raise InputError(f"average={average!r} does not apply to multi_class={scheme!r}. Use 'macro' or 'weighted'.")
     if average is None and scheme == "ovo":
         raise NotImplementedError("multi_class='ovo' needs average='macro' or 'weighted'.")
     classes, truth = _classes(y_true, len(scores), labels)
@@ -181,15 +160,11 @@ def _multiclass_roc_area(
             f"There are {len(classes)} classes but {scores.shape[1]} columns of scores. Name the columns with labels=."
         )
     if scheme == "ovr":
-        return _averaged(
-            _roc_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight
-        )
+        return _averaged(_roc_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight)
     if sample_weight is not None:
         raise InputError("multi_class='ovo' takes no sample_weight. Use 'ovr'.")
     working = ranking.working_type(scores.dtype)
-    blocks = {
-        k: np.ascontiguousarray(scores[truth == k].T, working) for k in np.flatnonzero(np.bincount(truth))
-    }
+    blocks = {k: np.ascontiguousarray(scores[truth == k].T, working) for k in np.flatnonzero(np.bincount(truth))}
     for block in blocks.values():
         block.sort()
     pairs = list(combinations(blocks, 2))
@@ -211,9 +186,7 @@ def average_precision_score(
     if not is_matrix(y_true) and not is_matrix(y_score):
         rows = scored(y_true, y_score, sample_weight)
         if len(rows.labels) > 2:
-            raise InputError(
-                f"y_true has the classes {listed(rows.labels)}, so y_score needs a column for each."
-            )
+            raise InputError(f"y_true has the classes {listed(rows.labels)}, so y_score needs a column for each.")
         if len(rows.labels) == 2 and pos_label not in rows.labels:
             raise InputError(f"pos_label={shown(pos_label)} is not one of the labels, {listed(rows.labels)}.")
         return _precision_area(*sides(rows, plain(pos_label)))
@@ -225,6 +198,4 @@ def average_precision_score(
     classes, truth = _classes(y_true, len(scores))
     if len(classes) < 3:
         raise InputError("For two classes, y_score is one column: that of pos_label.")
-    return _averaged(
-        _precision_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight
-    )
+    return _averaged(_precision_area, (np.arange(len(classes))[:, None] == truth).T, scores, average, sample_weight)

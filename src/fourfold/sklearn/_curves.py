@@ -47,15 +47,11 @@ def flagged(positives: Side, negatives: Side) -> tuple[Array, Array, Array]:
     return scores, positives.top(hits), negatives.top(alarms)
 
 
-def _sides_for(
-    y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any
-) -> tuple[Labelled, tuple[Side, Side]]:
+def _sides_for(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tuple[Labelled, tuple[Side, Side]]:
     check_pos_label(pos_label)
     rows = scored(y_true, y_score, sample_weight)
     if pos_label is None and (pos_label := default_positive(rows.labels)) is None:
-        raise InputError(
-            f"y_true has the labels {listed(rows.labels)}. Say which is positive, with pos_label=."
-        )
+        raise InputError(f"y_true has the labels {listed(rows.labels)}. Say which is positive, with pos_label=.")
     return rows, sides(rows, plain(pos_label))
 
 
@@ -72,18 +68,13 @@ def _with_infinity(scores: Array) -> Array:
 
 def _rate(counts: Array, lacking: str, name: str) -> Array:
     if total := counts.item(-1):
-        return counts / total
+        return counts / total  # type: ignore[no-any-return]
     warn_undefined(f"y_true has no {lacking}, so the {name} is undefined.")
     return np.full(len(counts), np.nan)
 
 
 def roc_curve(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-    drop_intermediate: bool = True,
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = True
 ) -> tuple[Array, Array, Array]:
     """False positive rates, true positive rates and their thresholds, from infinity down."""
     check_flag("drop_intermediate", drop_intermediate)
@@ -97,12 +88,7 @@ def roc_curve(
 
 
 def precision_recall_curve(
-    y_true: Any,
-    y_score: Any,
-    *,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-    drop_intermediate: bool = False,
+    y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
 ) -> tuple[Array, Array, Array]:
     """Precisions, recalls and rising thresholds. A last point, at precision 1 and recall 0, has no threshold."""
     check_flag("drop_intermediate", drop_intermediate)
@@ -121,18 +107,15 @@ def precision_recall_curve(
 
 
 def det_curve(
-    y_true: Any,
-    y_score: Any,
-    pos_label: Any = None,
-    sample_weight: Any = None,
-    drop_intermediate: bool = False,
+    y_true: Any, y_score: Any, pos_label: Any = None, sample_weight: Any = None, drop_intermediate: bool = False
 ) -> tuple[Array, Array, Array]:
     """False positive rates, false negative rates and rising thresholds, over the range in which both change."""
     check_flag("drop_intermediate", drop_intermediate)
     rows, (positives, negatives) = _sides_for(y_true, y_score, pos_label, sample_weight)
     if len(rows.labels) != 2 or not positives.total or not negatives.total:
         raise InputError(
-            f"A DET curve needs two classes, one of them pos_label, with weight in both; y_true has {listed(rows.labels)}."
+            "A DET curve needs two classes, one of them pos_label, with weight in both; y_true has "
+            f"{listed(rows.labels)}."
         )
     curve = flagged(positives, negatives)
     scores, tp, fp = _thinned(curve, 1, True) if drop_intermediate else curve
@@ -148,10 +131,7 @@ def _once_positional(function: Callable[Arguments, Outcome]) -> Callable[Argumen
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
         if 2 < len(arguments) <= 4:
-            warn(
-                "Pass pos_label and sample_weight by keyword; scikit-learn 1.11 will require it.",
-                FutureWarning,
-            )
+            warn("Pass pos_label and sample_weight by keyword; scikit-learn 1.11 will require it.", FutureWarning)
             keywords |= zip(("pos_label", "sample_weight"), arguments[2:])
             arguments = arguments[:2]
         return function(*arguments, **keywords)

@@ -53,12 +53,8 @@ def _among(matrix: ConfusionMatrix, labels: Any) -> ConfusionMatrix:
         moves = [places.get(label, -1) for label in matrix.labels]
         actual, predicted = (recode(codes, moves) for codes in cells.codes)
         if not (actual >= 0).any():
-            raise InputError(
-                f"None of labels ({listed(chosen)}) is among the true labels ({listed(matrix.labels)})."
-            )
-        cells = Cells([actual, predicted], cells.amounts, cells.norms).take(
-            np.minimum(actual, predicted) >= 0
-        )
+            raise InputError(f"None of labels ({listed(chosen)}) is among the true labels ({listed(matrix.labels)}).")
+        cells = Cells([actual, predicted], cells.amounts, cells.norms).take(np.minimum(actual, predicted) >= 0)
     return ConfusionMatrix(tuple(range(len(chosen))), cells, True, matrix._origin)
 
 
@@ -78,12 +74,10 @@ def confusion_matrix(
     if normalize is None:
         return in_weights_type(matrix.to_numpy(), sample_weight)
     shares = matrix.to_numpy({"true": "row", "pred": "column", "all": "total"}[normalize])  # type: ignore[arg-type]
-    return np.fmax(shares, 0.0)  # type: ignore[no-any-return]
+    return np.fmax(shares, 0.0)
 
 
-def balanced_accuracy_score(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
-) -> float:
+def balanced_accuracy_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False) -> float:
     """The mean recall of the classes in `y_true`; if `adjusted`, rescaled so that guessing scores 0."""
     check_flag("adjusted", adjusted)
     matrix = _warn_if_single(single_label(y_true, y_pred, sample_weight))
@@ -128,22 +122,18 @@ def _replacements(given: Any) -> dict[str, float]:
     if not isinstance(given, dict):
         if not isinstance(given, (float, Real)) or not (given == 1 or math.isnan(given)):
             refuse("replace_undefined_by", given, "NaN, 1.0 or a dict")
-        return {"LR+": given, "LR-": given}
+        return {"LR+": given, "LR-": given}  # type: ignore[dict-item]
     plus, minus = given.get("LR+"), given.get("LR-")
     if not (isinstance(plus, Real) and isinstance(minus, Real)) or plus < 1 or minus < 0 or float(minus) > 1:
         raise InputError(
-            f"replace_undefined_by needs 'LR+', 1 or more, and 'LR-', from 0 to 1; either may be NaN. Got {shown(given)}."
+            "replace_undefined_by needs 'LR+', 1 or more, and 'LR-', from 0 to 1; either may be "
+            f"NaN. Got {shown(given)}."
         )
     return given
 
 
 def class_likelihood_ratios(
-    y_true: Any,
-    y_pred: Any,
-    *,
-    labels: Any = None,
-    sample_weight: Any = None,
-    replace_undefined_by: Any = np.nan,
+    y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None, replace_undefined_by: Any = np.nan
 ) -> tuple[float, float]:
     """LR+ and LR- for two classes, of which the second, in sorted order or in `labels`, is positive."""
     replacements = _replacements(replace_undefined_by)
@@ -160,7 +150,8 @@ def class_likelihood_ratios(
     for name, metric, divisor in (("LR+", "lr+", counts.fp), ("LR-", "lr-", counts.tn)):
         if not divisor:
             warn_undefined(
-                f"{name} is undefined, as it divides by zero. It is set to {replacements[name]}; see replace_undefined_by."
+                f"{name} is undefined, as it divides by zero. It is set to {replacements[name]}; see "
+                "replace_undefined_by."
             )
         ratios.append(counts.metric(metric) if divisor else float(replacements[name]))
     return ratios[0], ratios[1]

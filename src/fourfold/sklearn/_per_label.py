@@ -39,9 +39,7 @@ def columns_for(matrix: ConfusionMatrix, labels: Sequence[Label] | None) -> Arra
     if labels is None:
         return four
     absent = np.array([[0], [0], [0], [matrix.total]], four.dtype)
-    return np.concatenate([four, absent], axis=1).take(
-        [matrix._positions.get(label, -1) for label in labels], axis=1
-    )
+    return np.concatenate([four, absent], axis=1).take([matrix._positions.get(label, -1) for label in labels], axis=1)
 
 
 def units_of(result: ConfusionMatrix | Multilabel, four: Array, average: str | None) -> Units:
@@ -60,17 +58,14 @@ def _units(y_true: Any, y_pred: Any, labels: Any, pos_label: Any, average: Any, 
     result = any_labels(y_true, y_pred, sample_weight, None if average == "binary" else labels)
     if average != "binary" and pos_label not in (None, 1):
         warn(
-            f"pos_label={shown(pos_label)} has no effect with average={average!r}. For one class, pass labels=[pos_label]."
+            f"pos_label={shown(pos_label)} has no effect with average={average!r}. For one class, "
+            "pass labels=[pos_label]."
         )
     if average == "binary":
         if isinstance(result, Multilabel) or len(result.labels) > 2:
-            raise InputError(
-                "average='binary' needs two classes. Choose average=None, 'micro', 'macro' or 'weighted'."
-            )
+            raise InputError("average='binary' needs two classes. Choose average=None, 'micro', 'macro' or 'weighted'.")
         if pos_label not in result.labels and len(result.labels) == 2:
-            raise InputError(
-                f"pos_label={shown(pos_label)} is not one of the labels, {listed(result.labels)}."
-            )
+            raise InputError(f"pos_label={shown(pos_label)} is not one of the labels, {listed(result.labels)}.")
         if pos_label in result.labels:
             at = result.labels.index(pos_label)
             return Units(result._four[:, at : at + 1], None, result.total, average)
@@ -113,9 +108,9 @@ def judged(units: Units, metric: Metric, zero_division: Any, warns: bool = True)
 
 
 def _f_metric(beta: Any) -> Metric:
-    if not (isinstance(beta, (float, int, Real)) and beta >= 0):
+    if not (isinstance(beta, (float, int, Real)) and beta >= 0):  # type: ignore[operator]
         refuse("beta", beta, "a number, 0 or more")
-    return {0: ClassMetrics.precision, 1: ClassMetrics.f1, math.inf: ClassMetrics.recall}.get(beta) or find(
+    return {0: ClassMetrics.precision, 1: ClassMetrics.f1, math.inf: ClassMetrics.recall}.get(beta) or find(  # type: ignore[arg-type]
         "fbeta", float(beta)
     )
 
@@ -161,10 +156,7 @@ def fbeta_score(
     metric = _f_metric(beta)
     check_zero_division(zero_division)
     return judged(
-        _units(y_true, y_pred, labels, pos_label, average, sample_weight),
-        metric,
-        zero_division,
-        0 < beta < math.inf,
+        _units(y_true, y_pred, labels, pos_label, average, sample_weight), metric, zero_division, 0 < beta < math.inf
     )
 
 
@@ -180,14 +172,10 @@ def _function(name: str, metric: Metric) -> Callable[..., Any]:
         zero_division: Any = "warn",
     ) -> Any:
         check_zero_division(zero_division, metric is not ClassMetrics.jaccard)
-        return judged(
-            _units(y_true, y_pred, labels, pos_label, average, sample_weight), metric, zero_division
-        )
+        return judged(_units(y_true, y_pred, labels, pos_label, average, sample_weight), metric, zero_division)
 
     score.__name__ = score.__qualname__ = name
-    score.__doc__ = (
-        f"{metric.formula}: of `pos_label`, of each of `labels` with average=None, or averaged over them."
-    )
+    score.__doc__ = f"{metric.formula}: of `pos_label`, of each of `labels` with average=None, or averaged over them."
     return score
 
 
@@ -209,9 +197,7 @@ def multilabel_confusion_matrix(
         if not is_matrix(actual):
             raise InputError("samplewise=True needs indicator matrices.")
         result, by_row = indicator_counts(actual, predicted, sample_weight, labels)
-        four = np.concatenate(
-            [by_row, len(result.labels) - by_row.sum(axis=0, keepdims=True)], dtype=np.int64
-        )
+        four = np.concatenate([by_row, len(result.labels) - by_row.sum(axis=0, keepdims=True)], dtype=np.int64)
         if sample_weight is not None:
             four = in_weights_type(four * np.asarray(sample_weight, np.float64).ravel(), sample_weight)
     return four.T.take([3, 1, 2, 0], axis=1).reshape(-1, 2, 2)

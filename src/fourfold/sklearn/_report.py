@@ -23,9 +23,7 @@ def _default_names(labels: Any, present: tuple[Any, ...], columns: tuple[Any, An
     if labels is not None:
         return [str(label) for label in np.asarray(labels)]
     firsts = [column[0] if isinstance(column, (list, tuple)) else column for column in columns]
-    floats = any(
-        isinstance(first, float) or "float" in str(getattr(first, "dtype", "")).lower() for first in firsts
-    )
+    floats = any(isinstance(first, float) or "float" in str(getattr(first, "dtype", "")).lower() for first in firsts)
     return [str(float(label) if floats else label) for label in present]
 
 
@@ -72,18 +70,14 @@ def classification_report(
     rows = list(zip(names, *(column.tolist() for column in (*figures(None), support))))
     totals = [(name, *figures(average), support.sum().item()) for name, average in averages.items()]
     if output_dict:
-        table: dict[str, Any] = {
-            name: dict(zip(_HEADINGS, map(float, values))) for name, *values in rows + totals
-        }
+        table: dict[str, Any] = {name: dict(zip(_HEADINGS, map(float, values))) for name, *values in rows + totals}
         return table | {name: values[0] for name, *values in totals if name == "accuracy"}
     margin = max(digits, *map(len, ["weighted avg", *names]))
     line = f"%{margin}s  %9s %9s %9s %9s\n"
 
-    def text(
-        name: str, precision: float, recall: float, f1: float, size: float, only_f1: bool = False
-    ) -> str:
+    def text(name: str, precision: float, recall: float, f1: float, size: float, only_f1: bool = False) -> str:
         cells = ("", "") if only_f1 else (f"{precision:.{digits}f}", f"{recall:.{digits}f}")
         return line % (name, *cells, f"{f1:.{digits}f}", size)
 
     body = [line % ("", *_HEADINGS), "\n", *(text(*row) for row in rows), "\n"]
-    return "".join(body + [text(*row, only_f1=row[0] == "accuracy") for row in totals])
+    return "".join(body + [text(*row, only_f1=row[0] == "accuracy") for row in totals])  # type: ignore[arg-type, misc]

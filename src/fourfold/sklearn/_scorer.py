@@ -36,7 +36,7 @@ class Scorer:
         if self.average or (
             self.metric != "cost" and self.positive is None and find(self.metric, **self.options).whole
         ):
-            return self.sign * matrix.metric(self.metric, *filter(None, [self.average]), **self.options)  # type: ignore[no-any-return, arg-type]
+            return self.sign * matrix.metric(self.metric, *filter(None, [self.average]), **self.options)  # type: ignore[call-overload, no-any-return]
         counts = matrix._binary(self._positive(estimator, matrix.labels))
         if self.metric == "cost":
             return -counts.cost(**self.options) / counts.total  # type: ignore[no-any-return]
@@ -55,26 +55,18 @@ class Scorer:
         score = output[:, column] if output.ndim == 2 else output if column else -output
         weights = None if sample_weight is None else np.asarray(sample_weight)
         labels = label_rules.union([classes, map(label_rules.plain, np.unique(y))])
-        return scores(np.asarray(y), score, positive=positive, labels=labels, weights=weights).metric(
-            str(self.metric)
-        )
+        return scores(np.asarray(y), score, positive=positive, labels=labels, weights=weights).metric(str(self.metric))
 
 
-def scorer(
-    metric: MetricLike, *, positive: Label = None, average: str | None = None, **options: Any
-) -> Scorer:
+def scorer(metric: MetricLike, *, positive: Label = None, average: str | None = None, **options: Any) -> Scorer:
     """For `scoring=`. Where lower is better the value is negated, since scikit-learn maximises.
 
     metric: a name, your own function of the four counts, "roc_auc", "average_precision", or "cost": the mean
         cost of a row, given `fp=` and `fn=`, or `costs=` and `default=` as for `ConfusionMatrix.cost`.
     options: for other metrics, `beta` and `prevalence`.
     """
-    if average is not None and (
-        average not in AVERAGES or positive is not None or metric in ("cost", *_AREAS)
-    ):
-        raise InputError(
-            "average is 'macro', 'micro' or 'weighted', for a metric of classes, and not with positive=."
-        )
+    if average is not None and (average not in AVERAGES or positive is not None or metric in ("cost", *_AREAS)):
+        raise InputError("average is 'macro', 'micro' or 'weighted', for a metric of classes, and not with positive=.")
     sign = 1
     if metric == "cost":
         if "costs" not in options:

@@ -34,9 +34,7 @@ def given(value: Any, name: str, numeric: bool = False, sparse: bool = False) ->
     if not sparse:
         refuse(name, value, "dense")
     if value.ndim < 2 or value.shape[1] < 2:
-        raise TypeError(
-            f"{name} may be sparse only as an indicator matrix with several columns. Pass a dense column."
-        )
+        raise TypeError(f"{name} may be sparse only as an indicator matrix with several columns. Pass a dense column.")
     return value
 
 
@@ -78,9 +76,7 @@ def single_label(
     return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
 
 
-def indicator_counts(
-    actual: Any, predicted: Any, sample_weight: Any, columns: Any = None
-) -> tuple[Multilabel, Array]:
+def indicator_counts(actual: Any, predicted: Any, sample_weight: Any, columns: Any = None) -> tuple[Multilabel, Array]:
     """The result for some columns of two indicator matrices, or for all, and each row's own tp, fp and fn."""
     if not (is_matrix(actual) and is_matrix(predicted)) or actual.shape != predicted.shape:
         raise InputError(
@@ -96,16 +92,12 @@ def indicator_counts(
         columns = label_list(columns)
         if not columns or not all(isinstance(column, int) and 0 <= column < width for column in columns):
             raise InputError(f"For indicator matrices, labels are column numbers from 0 to {width - 1}.")
-        actual, predicted = (
-            indicators.as_matrix(matrix[:, columns], "labels") for matrix in (actual, predicted)
-        )
+        actual, predicted = (indicators.as_matrix(matrix[:, columns], "labels") for matrix in (actual, predicted))
     counts = indicators.count(actual, predicted, weights)
     return counted(counts, tuple(columns or range(width)), weights), counts.by_row
 
 
-def any_labels(
-    y_true: Any, y_pred: Any, sample_weight: Any, columns: Any = None
-) -> ConfusionMatrix | Multilabel:
+def any_labels(y_true: Any, y_pred: Any, sample_weight: Any, columns: Any = None) -> ConfusionMatrix | Multilabel:
     if sample_weight is None and (matrix := plain_matrix(y_true, y_pred)):
         return matrix
     actual, predicted = given(y_true, "y_true", sparse=True), given(y_pred, "y_pred", sparse=True)
@@ -122,18 +114,13 @@ def label_list(labels: Any) -> list[Label]:
 def subset(matrix: ConfusionMatrix, labels: Any) -> list[Label]:
     """`labels` as scikit-learn means it: any choice and order of labels, present or not."""
     chosen = label_list(labels)
-    label_rules.check_one_family(
-        {"labels": chosen, "the data": matrix.labels[:1]}, "Convert them to one type."
-    )
+    label_rules.check_one_family({"labels": chosen, "the data": matrix.labels[:1]}, "Convert them to one type.")
     return chosen
 
 
 def in_weights_type(counts: Array, sample_weight: Any) -> Array:
     """Integer weights give integer counts."""
-    if (
-        sample_weight is None
-        or np.asarray(given(sample_weight, "sample_weight", True)).dtype.kind not in "biu"
-    ):
+    if sample_weight is None or np.asarray(given(sample_weight, "sample_weight", True)).dtype.kind not in "biu":
         return counts
     if counts.max() >= 2**53:
         raise InputError(

@@ -16,9 +16,7 @@ def read(request: Request, data: Any) -> Reading:
 
         return files.read(request, data)
     if request.text_options:
-        raise InputError(
-            "case=, encoding= and sheet= say how to read a file, and data= names none. Leave them out."
-        )
+        raise InputError("case=, encoding= and sheet= say how to read a file, and data= names none. Leave them out.")
     if data is None:
         return memory.read(request)
     from fourfold.sources import frames

@@ -42,16 +42,14 @@ def refuse_numbers(
     count = np.count_nonzero(bad) if rows is None else int(rows[bad].sum())
     place = where(first)
     raise InputError(
-        f"{name} has {plural(count, 'bad value')}, {f'the first at {place}' if place else 'such as'}: "
+        f"{name} has {plural(count, 'bad value')}, {f'the first at {place}' if place else 'such as'}: "  # type: ignore[arg-type]
         f"{'missing or NaN' if value != value else value}. {rule} Mend or remove those rows."
     )
 
 
 def check_scores(scores: Array, name: str, where: Where, rows: Array | None = None) -> None:
     if scores.dtype.kind == "f" and len(scores) and not np.maximum.reduce(scores) < math.inf:
-        refuse_numbers(
-            scores, ~(scores < math.inf), name, "A score is a number, and not NaN or +inf.", where, rows
-        )
+        refuse_numbers(scores, ~(scores < math.inf), name, "A score is a number, and not NaN or +inf.", where, rows)
 
 
 def check_weights(weights: Array, name: str, where: Where) -> None:
@@ -61,9 +59,7 @@ def check_weights(weights: Array, name: str, where: Where) -> None:
     if weights.dtype == np.float64 and len(weights) and weights.max() > 1e280:
         with np.errstate(over="ignore"):
             if weights.sum() == math.inf:
-                raise InputError(
-                    f"The sum of {name} is too large for a 64-bit float. Divide them all by one number."
-                )
+                raise InputError(f"The sum of {name} is too large for a 64-bit float. Divide them all by one number.")
 
 
 def checked_counts(counts: Array, name: str, where: Where) -> Array:
@@ -129,10 +125,7 @@ def _count_scores(
     types = [column.dtype for column in scores]
     if request.grid is not None:
         counted = tally(
-            [*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))],
-            rows,
-            weights,
-            norms,
+            [*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))], rows, weights, norms
         )
         steps = floors(request.grid)[counted.values.pop()][counted.codes.pop()]
         return Reading(counted, names, [steps], [steps.dtype])
@@ -147,18 +140,14 @@ def _count_scores(
             raise TooManyValues(position) from None
         values.append(found)
         codes.append(places)
-    reading = Reading(
-        Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types
-    )
+    reading = Reading(Tally(values, codes, rows, weights, weights if norms is None else norms), names, scores, types)
     return reading if rows is None or rows.all() else kept(reading, rows > 0)
 
 
 def kept(reading: Reading, keep: Array | slice) -> Reading:
     """Some of the cells, with only the values that they use."""
     old = reading.tally
-    rows, weights, norms = (
-        None if array is None else array[keep] for array in (old.rows, old.weights, old.norms)
-    )
+    rows, weights, norms = (None if array is None else array[keep] for array in (old.rows, old.weights, old.norms))
     values, codes = [], []
     for known, column in zip(old.values, old.codes):
         used, places = encode(column[keep])
@@ -166,9 +155,7 @@ def kept(reading: Reading, keep: Array | slice) -> Reading:
         codes.append(places)
     scores = [column[keep] for column in reading.scores]
     cells = Tally(values, codes, rows, weights, weights if old.norms is old.weights else norms)
-    return Reading(
-        cells, reading.names, scores, reading.score_types, reading.orders, reading.locate, reading.spell
-    )
+    return Reading(cells, reading.names, scores, reading.score_types, reading.orders, reading.locate, reading.spell)
 
 
 def joined(request: Request, readings: Iterable[Reading]) -> Reading | None:
@@ -200,7 +187,7 @@ def folded(request: Request, readings: list[Reading]) -> Reading:
         each = [np.ones(len(part.codes[0]), np.int64) if part.rows is None else part.rows for part in tallies]
         rows = checked_counts(np.concatenate(each), "the counts", nowhere)
     if any(part.weights is not None for part in tallies):
-        weights = np.concatenate([part.rows if part.weights is None else part.weights for part in tallies])  # type: ignore[misc]
+        weights = np.concatenate([part.rows if part.weights is None else part.weights for part in tallies])
         norms = np.concatenate([np.sqrt(part.rows) if part.norms is None else part.norms for part in tallies])  # type: ignore[arg-type]
         check_weights(weights, "the weights", nowhere)
     scores = [np.concatenate(parts) for parts in zip(*(reading.scores for reading in readings))]

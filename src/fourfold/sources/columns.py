@@ -25,9 +25,7 @@ def unwrapped(value: Any, name: str, numeric: bool) -> Any:
         if module := kind_of(kind):
             value = module.read(value, numeric)
         if isinstance(value, (np.ndarray, Column)):
-            return (
-                np.asarray(value) if isinstance(value, np.ndarray) and not hasattr(value, "mask") else value
-            )
+            return np.asarray(value) if isinstance(value, np.ndarray) and not hasattr(value, "mask") else value
         if hasattr(value, "__dlpack__") and value.__dlpack_device__()[0] not in _CPU_DEVICES:
             return value.get() if hasattr(value, "get") else np.asarray(value)
         if hasattr(value, "__array__") and not isinstance(value, str):
@@ -44,17 +42,11 @@ def _listed(value: Any, name: str) -> Any:
     if isinstance(value, range):
         return list(value)
     if value is None or isinstance(value, str):
-        raise InputError(
-            f"{name} is {shown(value)}, not a column. Pass its values, or name it and pass data= too."
-        )
+        raise InputError(f"{name} is {shown(value)}, not a column. Pass its values, or name it and pass data= too.")
     if hasattr(value, "toarray"):
-        raise InputError(
-            f"{name} is a sparse matrix. Use multilabel() for indicators, or take the argmax of each row."
-        )
+        raise InputError(f"{name} is a sparse matrix. Use multilabel() for indicators, or take the argmax of each row.")
     if isinstance(value, (Mapping, Set, bytes)) or not isinstance(value, Iterable):
-        raise InputError(
-            f"{name} is {shown(value)}, which has no rows in order. Pass a list, an array or a series."
-        )
+        raise InputError(f"{name} is {shown(value)}, which has no rows in order. Pass a list, an array or a series.")
     return list(value)
 
 
@@ -96,9 +88,7 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
             "For one-hot rows or class scores, take the argmax of each row; for several labels a row, use "
             "multilabel(); for masks of equal shape, pass flatten=True."
         )
-    raise InputError(
-        f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}"
-    )
+    raise InputError(f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}")
 
 
 def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:
@@ -114,8 +104,7 @@ def as_labels(value: Any) -> Column | Array:
         if value.dtype.kind not in "mM":
             return value
         return Column(
-            [array_chunk(value.view(np.int64))],
-            lambda found: list(np.array(found, np.int64).view(value.dtype)),
+            [array_chunk(value.view(np.int64))], lambda found: list(np.array(found, np.int64).view(value.dtype))
         )
     if isinstance(value, Column):
         return value
@@ -139,14 +128,12 @@ def as_numbers(value: Any, name: str) -> Array:
         except ValueError:
             value = np.array(value, object)
     if value.dtype.kind in "biu" or (value.dtype.kind == "f" and value.dtype.itemsize <= 8):
-        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))  # type: ignore[no-any-return]
     if value.dtype.kind == "V" and np.can_cast(value.dtype, np.float32):
-        return value.astype(np.float32)
+        return value.astype(np.float32)  # type: ignore[no-any-return]
     items = [item if isinstance(item, float) else plain(item) for item in value.ravel().tolist()]
     for item in items:
         if item is not None and (not isinstance(item, Number) or isinstance(item, complex)):
-            raise InputError(
-                f"{name} must hold numbers, but has {shown(item)}. Convert the column to numbers."
-            )
+            raise InputError(f"{name} must hold numbers, but has {shown(item)}. Convert the column to numbers.")
     whole = all(isinstance(item, int) and abs(item) < 2**63 for item in items)
     return np.array(items, np.int64 if whole else np.float64).reshape(value.shape)

@@ -38,9 +38,7 @@ def read(request: Request, data: Any) -> Reading:
     described, types = [names.describe(name) for name in chosen], [schema[name] for name in chosen]
     for name, dtype in list(zip(described, types))[request.keys :]:
         if not (dtype.is_numeric() or dtype == nw.Boolean):
-            raise InputError(
-                f"{name} must hold numbers, but is of type {dtype}. Convert the column to numbers."
-            )
+            raise InputError(f"{name} must hold numbers, but is of type {dtype}. Convert the column to numbers.")
     if engine == "pyspark":
         # Spark reads a dot in a name as a field of a struct.
         frame = nw.from_native(data.toDF(*(f"n{position}" for position in range(len(header)))))
@@ -82,11 +80,7 @@ def _fetch(request: Request, frame: Any, described: list[str], measure_type: Any
         given = nw.col(f"c{len(keys)}")
         real = given.cast(nw.Float64)
         derived = {"real": real}
-        sums |= {
-            "sum": nw.col("real").sum(),
-            "least": nw.col("real").min(),
-            "present": nw.col("real").count(),
-        }
+        sums |= {"sum": nw.col("real").sum(), "least": nw.col("real").min(), "present": nw.col("real").count()}
         if request.measure == "weights":
             derived["squares"] = (real * scale) * (real * scale) if scale != 1 else real * real
             sums["squares"] = nw.col("squares").sum()
@@ -139,9 +133,7 @@ def _checked_sums(request: Request, cells: Any, name: str, rows: Array, is_integ
 
 def _on_grid(frame: Any, engine: str, column: str, dtype: Any, grid: Array) -> Any:
     """With each score replaced by the number of thresholds that it reaches, or -1 if it is not a valid score."""
-    thresholds = batches.thresholds_for(np.dtype("f4" if dtype == nw.Float32 else "f8"), grid).astype(
-        np.float64
-    )
+    thresholds = batches.thresholds_for(np.dtype("f4" if dtype == nw.Float32 else "f8"), grid).astype(np.float64)
     native = frame.with_columns(nw.col(column).cast(nw.Float64)).to_native()
     others = [name for name in frame.columns if name != column]
     if engine == "polars":
@@ -157,11 +149,12 @@ def _on_grid(frame: Any, engine: str, column: str, dtype: Any, grid: Array) -> A
             return part.assign(**{column: _steps(part[column].to_numpy("f8", na_value=np.nan), thresholds)})
 
         return nw.from_native(native.map_partitions(partition))
-    search = f"CASE WHEN {column} < CAST('inf' AS DOUBLE) THEN {_search(column, thresholds.tolist(), 0)} ELSE -1 END AS {column}"
+    search = (
+        f"CASE WHEN {column} < CAST('inf' AS DOUBLE) THEN {_search(column, thresholds.tolist(), 0)} "
+        f"ELSE -1 END AS {column}"
+    )
     return nw.from_native(
-        native.selectExpr(*others, search)
-        if engine == "pyspark"
-        else native.project(", ".join([*others, search]))
+        native.selectExpr(*others, search) if engine == "pyspark" else native.project(", ".join([*others, search]))
     )
 
 

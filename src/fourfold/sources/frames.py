@@ -33,6 +33,4 @@ def header_of(data: Any) -> list[Any]:
             return list(columns)
     if fields := getattr(getattr(data, "dtype", None), "names", None):
         return list(fields)
-    raise InputError(
-        f"data= takes a data frame, a dict of columns, or paths to files; got a {type(data).__name__}."
-    )
+    raise InputError(f"data= takes a data frame, a dict of columns, or paths to files; got a {type(data).__name__}.")

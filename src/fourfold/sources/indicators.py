@@ -35,10 +35,7 @@ def as_matrix(value: Any, name: str) -> Any:
         if (bad := matrix.data != 1).any():
             first = bad.argmax()
             raise _not_indicator(
-                name,
-                matrix.data[first],
-                matrix.indptr.searchsorted(first, "right") - 1,
-                matrix.indices[first],
+                name, matrix.data[first], matrix.indptr.searchsorted(first, "right") - 1, matrix.indices[first]
             )
         return matrix
     matrix = as_numbers(unwrapped(value, name, True), name)
@@ -52,7 +49,8 @@ def as_matrix(value: Any, name: str) -> Any:
 
 def _not_indicator(name: str, value: Any, row: int, column: int) -> InputError:
     return InputError(
-        f"{name} has {shown(value.item())} at row {row}, column {column} (counting from 0), but an indicator is 0 or 1. "
+        f"{name} has {shown(value.item())} at row {row}, column {column} (counting from 0), but "
+        "an indicator is 0 or 1. "
         "For scores, apply a threshold first."
     )
 
@@ -66,7 +64,7 @@ def as_bytes(matrix: Any, name: str, start: int, stop: int) -> Array:
     if np.count_nonzero(ones) != np.count_nonzero(block != 0):
         row, column = np.argwhere(~ones & (block != 0))[0]
         raise _not_indicator(name, block[row, column], start + row, column)
-    return ones.view(np.uint8)  # type: ignore[no-any-return]
+    return ones.view(np.uint8)
 
 
 def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts:
@@ -76,11 +74,7 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
     scaled = None if weights is None else weights / unit
     by_row = np.empty((3, rows), np.int32)
     sparse = not isinstance(actual, np.ndarray) and not isinstance(predicted, np.ndarray)
-    lists = [
-        (m.indptr.astype(np.int64), m.indices.astype(np.int32, copy=False))
-        for m in (actual, predicted)
-        if sparse
-    ]
+    lists = [(m.indptr.astype(np.int64), m.indices.astype(np.int32, copy=False)) for m in (actual, predicted) if sparse]
 
     def count_rows(span: tuple[int, int]) -> Array:
         by_label = np.zeros((labels, 4, 2))
@@ -90,17 +84,11 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
             rest = None if scaled is None else scaled[start:stop], by_label, by_row[:, start:stop]
             if sparse:
                 count_sparse(
-                    lists[0][0][start : stop + 1],
-                    lists[0][1],
-                    lists[1][0][start : stop + 1],
-                    lists[1][1],
-                    *rest,
+                    lists[0][0][start : stop + 1], lists[0][1], lists[1][0][start : stop + 1], lists[1][1], *rest
                 )
             else:
                 count_dense(
-                    as_bytes(actual, "actual", start, stop),
-                    as_bytes(predicted, "predicted", start, stop),
-                    *rest,
+                    as_bytes(actual, "actual", start, stop), as_bytes(predicted, "predicted", start, stop), *rest
                 )
         return by_label
 
@@ -108,9 +96,7 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
     if sparse:
         _add_true_negatives(by_label, actual, predicted, scaled)
     sums, squares = by_label[:, [3, 1, 2, 0]].T  # type: ignore[index]
-    return IndicatorCounts(
-        sums.astype(np.int64) if weights is None else sums * unit, np.sqrt(squares) * unit, by_row
-    )
+    return IndicatorCounts(sums.astype(np.int64) if weights is None else sums * unit, np.sqrt(squares) * unit, by_row)
 
 
 def _add_true_negatives(by_label: Any, actual: Any, predicted: Any, weights: Array | None) -> None:
@@ -120,7 +106,5 @@ def _add_true_negatives(by_label: Any, actual: Any, predicted: Any, weights: Arr
         return
     # Where the subtraction has cancelled, the few true negatives are summed directly.
     for label in np.flatnonzero((by_label[:, 0] < 1e-3 * totals).any(axis=1)):
-        neither = weights[
-            (actual[:, [label]].toarray() == 0)[:, 0] & (predicted[:, [label]].toarray() == 0)[:, 0]
-        ]
+        neither = weights[(actual[:, [label]].toarray() == 0)[:, 0] & (predicted[:, [label]].toarray() == 0)[:, 0]]
         by_label[label, 0] = neither.sum(), (neither**2).sum()

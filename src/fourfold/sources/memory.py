@@ -41,9 +41,7 @@ def read(
             if hasattr(module, "count") and (reading := module.count(request)):
                 return reading  # type: ignore[no-any-return]
         columns, shape = prepared(request, names)
-        orders = [
-            column.order for column in columns[: request.keys - request.by] if getattr(column, "order", None)
-        ]
+        orders = [column.order for column in columns[: request.keys - request.by] if getattr(column, "order", None)]
     where = partial(row_name, shape) if positions else batches.nowhere
     reading = batches.count(request, names, columns, where, rows, norms)
     reading.orders, reading.locate = orders, partial(locate, columns, where)
@@ -69,10 +67,7 @@ _READY = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 def prepared(request: Request, names: Sequence[str]) -> tuple[list[Any], tuple[int, ...] | None]:
     """The columns as the kernels take them, and their shape if they were flattened."""
     keys = request.keys
-    values = [
-        unwrapped(value, name, k >= keys)
-        for k, (name, value) in enumerate(zip(names, request.given.values()))
-    ]
+    values = [unwrapped(value, name, k >= keys) for k, (name, value) in enumerate(zip(names, request.given.values()))]
     shapes = [
         (value.length,)
         if type(value) is Column
@@ -104,9 +99,9 @@ def check_same_length(names: Sequence[str], lengths: Sequence[int]) -> None:
 
 def check_same_shape(names: Sequence[str], shapes: Sequence[tuple[int, ...]]) -> None:
     for name, shape in zip(names, shapes):
-        if [size for size in shape if size != 1] != [size for size in shapes[0] if size != 1] or shape[
+        if [size for size in shape if size != 1] != [size for size in shapes[0] if size != 1] or shape[0] != shapes[0][
             0
-        ] != shapes[0][0]:
+        ]:
             raise InputError(
                 f"{names[0]} has shape {tuple(shapes[0])} and {name} has shape {tuple(shape)}. flatten=True needs "
                 "equal shapes. If one has a class axis, take its argmax."

@@ -58,9 +58,7 @@ def choose(given: Mapping[str, Any], header: Sequence[Any], where: str) -> list[
             )
         found = candidates(role, wanted, header)
         if len(found) != 1:
-            raise InputError(
-                _not_found(role, wanted, [header[position] for position in found], header, where)
-            )
+            raise InputError(_not_found(role, wanted, [header[position] for position in found], header, where))
         positions.append(found[0])
     return positions
 

@@ -88,8 +88,4 @@ def by_columns(by: Any, named: bool) -> dict[str, Any]:
 
 
 def _is_column(value: Any) -> bool:
-    return (
-        hasattr(value, "__len__")
-        and not isinstance(value, (str, bytes, tuple))
-        and getattr(value, "ndim", 1) > 0
-    )
+    return hasattr(value, "__len__") and not isinstance(value, (str, bytes, tuple)) and getattr(value, "ndim", 1) > 0

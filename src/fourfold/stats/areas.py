@@ -66,6 +66,4 @@ def auc_difference(a: float, b: float, variance: float, rows: float, level: floa
     if not (variance and _enough(rows, a) and _enough(rows, b)):
         variance += 0.25 / rows**2
     half = z_for(level) * math.sqrt(variance)
-    return Difference(
-        difference - half, difference + half, two_sided_p(difference / math.sqrt(variance)), "DeLong"
-    )
+    return Difference(difference - half, difference + half, two_sided_p(difference / math.sqrt(variance)), "DeLong")

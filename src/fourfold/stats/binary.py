@@ -20,9 +20,7 @@ def check_method(metric: Metric, method: str | None, average: str | None = None)
         raise InputError(f"method is 'exact', or None for the default; got {shown(method)}.")
     if method and (not metric.binomial or average in ("macro", "weighted")):
         name = f"{average} {metric.name}" if average else metric.name
-        raise InputError(
-            f"method='exact' is for proportions, such as recall, and {name} is not one. Leave it out."
-        )
+        raise InputError(f"method='exact' is for proportions, such as recall, and {name} is not one. Leave it out.")
 
 
 def share_limits(
@@ -61,7 +59,5 @@ def _drawn_limits(metric: Metric, four: Array, squares: Array | None, level: flo
         leanings[cell] *= weight
     if not metric.scale_free:
         leanings *= four.sum() / leanings.sum(axis=0)
-    limits = np.array(
-        [drawn_range(draws, level, metric.low == 0 and metric.high > 1) for draws in metric(leanings)]
-    )
+    limits = np.array([drawn_range(draws, level, metric.low == 0 and metric.high > 1) for draws in metric(leanings)])
     return np.fmin(*limits[:, 0]), np.fmax(*limits[:, 1])

@@ -76,6 +76,4 @@ def _stirling_error(n: int) -> float:
 
 def _deviance(seen: int, expected: float) -> float:
     excess = seen - expected
-    return (
-        seen * (math.log1p(excess / expected) if seen > expected / 2 else math.log(seen / expected)) - excess
-    )
+    return seen * (math.log1p(excess / expected) if seen > expected / 2 else math.log(seen / expected)) - excess

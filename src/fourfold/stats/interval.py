@@ -34,9 +34,7 @@ def around(estimate: float, low: float, high: float, method: str, level: float, 
     if math.isnan(estimate):
         return without_interval(estimate, level, f"{metric.name} is undefined when {metric.undefined}")
     if math.isnan(low) or math.isnan(high):
-        return without_interval(
-            estimate, level, f"a few rows more or fewer would leave {metric.name} undefined"
-        )
+        return without_interval(estimate, level, f"a few rows more or fewer would leave {metric.name} undefined")
     low, high = max(min(low, estimate), metric.low), min(max(high, estimate), metric.high)
     return Interval(float(estimate), float(low), float(high), method, level)
 

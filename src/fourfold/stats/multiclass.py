@@ -96,15 +96,10 @@ def too_thin(summary: Summary, matrix: Matrix) -> str | None:
     if summary.average is None or summary.metric.name in ("recall", "false_negative_rate"):
         return None
     # A micro average is at risk only if it counts true negatives, which depend on how many classes were seen.
-    if (
-        summary.average == "micro"
-        and len(set(summary.metric(np.array([[3.0, 3], [1, 1], [1, 1], [7, 11]])))) == 1
-    ):
+    if summary.average == "micro" and len(set(summary.metric(np.array([[3.0, 3], [1, 1], [1, 1], [7, 11]])))) == 1:
         return None
     tp, fp, fn, _ = matrix.four
-    support = effective_rows(
-        tp + fn, None if matrix.squares is None else matrix.squares[0] + matrix.squares[2]
-    )
+    support = effective_rows(tp + fn, None if matrix.squares is None else matrix.squares[0] + matrix.squares[2])
     if 2 * np.count_nonzero((support < 4.999) & (tp + fp + fn > 0)) > np.count_nonzero(tp + fp + fn):
         return "more than half of the classes have under 5 rows, too few for this average's interval to hold"
     return None
@@ -116,12 +111,10 @@ def _chance(summary: Summary, matrix: Matrix) -> float:
         return 1 / np.count_nonzero(tp + fn)
     if matrix.places is not None and (power := summary.metric.distance_power):
         distances = disagreement(matrix.actual, matrix.predicted, matrix.cells.amounts, matrix.places, power)
-        return float(
-            1 - distances.by_chance / distances.total**2 / np.ptp(matrix.places[tp + fp + fn > 0]) ** power
-        )
+        return float(1 - distances.by_chance / distances.total**2 / np.ptp(matrix.places[tp + fp + fn > 0]) ** power)
     total = (tp + fn).sum()
     if summary.metric is MatrixMetrics.gwet_ac1:
-        return 1 / max(np.count_nonzero(tp + fp + fn), 2)
+        return 1 / max(np.count_nonzero(tp + fp + fn), 2)  # type: ignore[operator]
     return float((tp + fn) @ (tp + fp) / total**2)
 
 
@@ -132,16 +125,12 @@ def _by_accuracy(summary: Summary, matrix: Matrix, level: float, method: str | N
     *limits, name = share_limits((right, wrong), squares, level, method)
     accuracy = np.linspace(limits[0], limits[1], 9)
     classes = np.count_nonzero(matrix.four[:3].sum(axis=0))
-    four = np.array([accuracy, 1 - accuracy, 1 - accuracy, np.maximum(classes - 2 + accuracy, 0)]) * (
-        right + wrong
-    )
+    four = np.array([accuracy, 1 - accuracy, 1 - accuracy, np.maximum(classes - 2 + accuracy, 0)]) * (right + wrong)
     values = summary.of_sums(np.array(summary.terms(*four)))
     return np.fmin.reduce(values), math.inf if np.isnan(values).any() else values.max(), name
 
 
-def summary_interval(
-    summary: Summary, matrix: Matrix, estimate: float, level: float, method: str | None
-) -> Interval:
+def summary_interval(summary: Summary, matrix: Matrix, estimate: float, level: float, method: str | None) -> Interval:
     metric = summary.metric
     if math.isnan(estimate):
         return around(estimate, estimate, estimate, "none", level, metric)
@@ -161,16 +150,9 @@ def summary_interval(
             half = z_for(level) * math.sqrt(variance / estimate**2 + 2 / most**2)
             centres = estimate * np.exp([0, -bias / estimate])
             return around(
-                estimate,
-                centres.min() * math.exp(-half),
-                centres.max() * math.exp(half),
-                "jackknife",
-                level,
-                metric,
+                estimate, centres.min() * math.exp(-half), centres.max() * math.exp(half), "jackknife", level, metric
             )
-        return around(
-            estimate, *normal_limits(estimate, variance, bias, most, level), "jackknife", level, metric
-        )
+        return around(estimate, *normal_limits(estimate, variance, bias, most, level), "jackknife", level, metric)
     # Wilson's interval needs a scale from 0 to 1.
     zero = 0.0 if metric.low == 0 else 0.5 if summary.average else _chance(summary, matrix)
     shares = np.clip(zero + np.array([estimate, estimate - bias]) * (1 - zero), 0, 1)
@@ -178,18 +160,11 @@ def summary_interval(
     rows = min(most, shares[0] * (1 - shares[0]) / variance) if variance > 0 and 0 < shares[0] < 1 else most
     low, high = wilson(shares, rows, level)
     return around(
-        estimate,
-        (low.min() - zero) / (1 - zero),
-        (high.max() - zero) / (1 - zero),
-        "jackknife Wilson",
-        level,
-        metric,
+        estimate, (low.min() - zero) / (1 - zero), (high.max() - zero) / (1 - zero), "jackknife Wilson", level, metric
     )
 
 
-def normal_limits(
-    estimate: float, variance: float, bias: float, most: float, level: float
-) -> tuple[float, float]:
+def normal_limits(estimate: float, variance: float, bias: float, most: float, level: float) -> tuple[float, float]:
     half = z_for(level) * padded_error(variance, most)
     return min(estimate, estimate - bias) - half, max(estimate, estimate - bias) + half
 

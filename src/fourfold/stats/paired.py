@@ -13,15 +13,7 @@ from fourfold.metrics.summaries import Summary
 from fourfold.stats.distributions import binomial_tail, two_sided_p, z_for
 from fourfold.stats.draws import drawn_range, gammas, row_weights
 from fourfold.stats.interval import Sample, effective_rows
-from fourfold.stats.multiclass import (
-    Matrix,
-    changes,
-    most_rows,
-    normal_limits,
-    padded_error,
-    spread,
-    step_for,
-)
+from fourfold.stats.multiclass import Matrix, changes, most_rows, normal_limits, padded_error, spread, step_for
 
 
 class Difference(NamedTuple):

@@ -82,14 +82,12 @@ def _by_table(request: Request, columns: list[Any]) -> Reading | None:
         ends = [min(request.labels), max(request.labels)]
     else:
         ends = (
-            [0, 1]
-            if booleans
-            else torch.stack([end.long() for column in columns for end in column.aminmax()]).tolist()
+            [0, 1] if booleans else torch.stack([end.long() for column in columns for end in column.aminmax()]).tolist()
         )
     if max(ends) - min(ends) >= _WIDEST_WINDOW or max(map(abs, ends)) >= 2**30:
         return None
     counter = DeviceCounter(range(min(ends), max(ends) + 1), request.ignore, None, columns[0].device)
-    counter.add(*columns, None)
+    counter.add(columns[0], columns[1], None)
     return None if counter.saw_strays() else counter.reading()
 
 
@@ -100,9 +98,7 @@ def _by_sorting(request: Request, columns: list[Any]) -> Reading | None:
     for position, column in enumerate(keys):
         if column.is_floating_point():
             # As bits, so that NaNs are equal.
-            column = column.view(
-                {2: torch.int16, 4: torch.int32, 8: torch.int64}.get(column.itemsize, torch.int8)
-            )
+            column = column.view({2: torch.int16, 4: torch.int32, 8: torch.int64}.get(column.itemsize, torch.int8))
         values, codes = column.unique(return_inverse=True)
         if len(values) > MOST_LABELS:
             raise batches.too_many_values(names[position], position >= request.keys - request.by)
@@ -121,9 +117,7 @@ def _by_sorting(request: Request, columns: list[Any]) -> Reading | None:
     if sums.bad_weight() is not None:
         return None
     rows, weights, norms = sums.of(torch.arange(len(cells), device=cell.device))
-    return batches.count(
-        request, names, found if weights is None else [*found, weights], batches.nowhere, rows, norms
-    )
+    return batches.count(request, names, found if weights is None else [*found, weights], batches.nowhere, rows, norms)
 
 
 def _locate(columns: list[Any], where: batches.Where, position: int, labels: Collection[Label]) -> str | None:

@@ -31,17 +31,13 @@ def aligned(names: Sequence[str], tensors: Sequence[Any], flatten: bool, keys: i
     """One-dimensional tensors of one length on one device, under the same rule on shapes as any other column."""
     first = tensors[0]
     if all(
-        t.ndim == 1 and t.shape == first.shape and t.device == first.device and not t.requires_grad
-        for t in tensors
+        t.ndim == 1 and t.shape == first.shape and t.device == first.device and not t.requires_grad for t in tensors
     ):
         return list(tensors)
     shapes = [tuple(tensor.shape) or (0,) for tensor in tensors]
     if flatten and any(len(shape) > 1 for shape in shapes):
         memory.check_same_shape(names, shapes)
-    columns = [
-        one_dimensional(t.detach(), name, flatten, k >= keys)
-        for k, (name, t) in enumerate(zip(names, tensors))
-    ]
+    columns = [one_dimensional(t.detach(), name, flatten, k >= keys) for k, (name, t) in enumerate(zip(names, tensors))]
     memory.check_same_length(names, [shape[0] for shape in shapes])
     device = next((tensor.device for tensor in tensors if not tensor.is_cpu), first.device)
     return [column.to(device, non_blocking=True) for column in columns]  # type: ignore[attr-defined]
@@ -123,24 +119,20 @@ class DeviceCounter:
     def use_triton(self) -> None:
         whole = [label for label in self._ignore if isinstance(label, int)]
         small = all(abs(label) < 2**30 for label in (self.labels[0], self.labels[-1], *whole))
-        if (
-            self.grid is None
-            and self._consecutive
-            and small
-            and len(whole) <= 1
-            and (kernel := triton_kernel())
-        ):
+        if self.grid is None and self._consecutive and small and len(whole) <= 1 and (kernel := triton_kernel()):
             self._launch = kernel.launcher(
-                self._sums.rows, self._whole_strays, self.labels[0], self._size, *whole or [None]
+                self._sums.rows,
+                self._whole_strays,
+                self.labels[0],
+                self._size,
+                *whole or [None],  # type: ignore[list-item]
             )
 
     def add(self, actual: torch.Tensor, predicted: torch.Tensor, weights: torch.Tensor | None) -> None:
         if not actual.shape[0]:
             return
         self._booleans = (
-            self._booleans
-            and actual.dtype == torch.bool
-            and (self.grid is not None or predicted.dtype == torch.bool)
+            self._booleans and actual.dtype == torch.bool and (self.grid is not None or predicted.dtype == torch.bool)
         )
         if self._launch and weights is None and actual.dtype in _WHOLE and predicted.dtype in _WHOLE:
             self._launch(actual.contiguous(), predicted.contiguous())
@@ -174,9 +166,7 @@ class DeviceCounter:
         found, first = stray.max(dim=0, keepdim=True)
         example = column.gather(0, first)
         if is_whole(column):
-            self._whole_strays[side : side + 1] = torch.where(
-                found, example, self._whole_strays[side : side + 1]
-            )
+            self._whole_strays[side : side + 1] = torch.where(found, example, self._whole_strays[side : side + 1])
         else:
             earlier = self._float_strays[side]
             self._float_strays[side] = torch.where(found, example, math.nan if earlier is None else earlier)
@@ -190,9 +180,7 @@ class DeviceCounter:
             rounded = batches.thresholds_for(np.dtype(f"f{scores.itemsize}"), self.grid)
             self._thresholds[scores.dtype] = torch.from_numpy(rounded).to(self.device, non_blocking=True)
         steps = torch.bucketize(scores.contiguous(), self._thresholds[scores.dtype], right=True)
-        return steps.masked_fill(scores.isnan(), self._width - 2).masked_fill(
-            scores == math.inf, self._width - 1
-        )
+        return steps.masked_fill(scores.isnan(), self._width - 2).masked_fill(scores == math.inf, self._width - 1)
 
     def _stray(self, side: int) -> Label:
         example = math.nan if self._float_strays[side] is None else self._float_strays[side].item()
@@ -210,20 +198,12 @@ class DeviceCounter:
         cells = self._sums.rows.nonzero()[:, 0]
         rows, weights, norms = self._sums.of(cells)
         actual, predicted = (codes.astype(np.int32) for codes in np.divmod(cells.cpu().numpy(), self._width))
-        labels = [
-            *(bool(label) if self._booleans and label in (0, 1) else label for label in self.labels),
-            None,
-        ]
-        values = [
-            [*labels, self._stray(0), self._ignore[0] if self._ignore else None],
-            [*labels, self._stray(1)],
-        ]
+        labels = [*(bool(label) if self._booleans and label in (0, 1) else label for label in self.labels), None]
+        values = [[*labels, self._stray(0), self._ignore[0] if self._ignore else None], [*labels, self._stray(1)]]
         if self.grid is None:
             whole = Reading(Tally(values, [actual, predicted], rows, weights, norms), names)
         else:
             scores = np.append(batches.floors(self.grid), [math.nan, math.inf])[predicted]
             batches.check_scores(scores, "score", batches.nowhere, rows)
-            whole = Reading(
-                Tally(values[:1], [actual], rows, weights, norms), names, [scores], [scores.dtype]
-            )
+            whole = Reading(Tally(values[:1], [actual], rows, weights, norms), names, [scores], [scores.dtype])
         return batches.kept(whole, slice(None))

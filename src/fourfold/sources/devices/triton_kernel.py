@@ -101,11 +101,7 @@ def launcher(
         else triton.next_power_of_2(size * size + 2),
     )
     index = table.device.index if table.is_cuda else -1
-    most = (
-        torch.cuda.get_device_properties(index).multi_processor_count * PROGRAMS_A_PROCESSOR
-        if table.is_cuda
-        else 2
-    )
+    most = torch.cuda.get_device_properties(index).multi_processor_count * PROGRAMS_A_PROCESSOR if table.is_cuda else 2
     constants = table, strays, low, size, None if ignore is None else int(ignore), bins, diagonal, BLOCK
 
     def launch(actual: torch.Tensor, predicted: torch.Tensor) -> None:

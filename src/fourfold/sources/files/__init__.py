@@ -37,9 +37,7 @@ def read(request: Request, data: Any) -> Reading:
 
         reading = batches.joined(request, each_file())
     if reading is None:
-        raise InputError(
-            f"{opening.names_of(sources)} no rows below the header, so there is nothing to count."
-        )
+        raise InputError(f"{opening.names_of(sources)} no rows below the header, so there is nothing to count.")
     meanings = cells.interpret(request, reading, options.case)
 
     def locate(position: int, labels: Collection[Label]) -> str | None:
@@ -56,6 +54,4 @@ def _check(options: TextOptions) -> None:
     try:
         codecs.encode("", options.encoding or "utf-8").decode(options.encoding or "utf-8")
     except (LookupError, TypeError, AttributeError):
-        raise InputError(
-            f"{shown(options.encoding)} is not a text encoding. Try utf-8, cp1252 or utf-16."
-        ) from None
+        raise InputError(f"{shown(options.encoding)} is not a text encoding. Try utf-8, cp1252 or utf-16.") from None

@@ -63,9 +63,7 @@ class Vocabulary:
             self._booleans = all(number is None or type(number) is bool for number in numbers.values())
             return
         for text in sorted(numbers, key=lambda text: (text not in wanted, len(text), text)):
-            self._spellings.setdefault(
-                self._key(text), text if text in wanted or not self._fold else text.lower()
-            )
+            self._spellings.setdefault(self._key(text), text if text in wanted or not self._fold else text.lower())
         if case is None:
             self._check_case()
 
@@ -96,35 +94,23 @@ def interpret(request: Request, reading: Reading, case: str | None) -> list[dict
     """Turn the reading's texts into labels, and return each column's label for each text."""
     values, count = reading.tally.values, request.keys - request.by
     shared = Vocabulary(
-        (text for column in values[:count] for text in column),
-        request.labels or (),
-        request.ignore,
-        case,
-        True,
+        (text for column in values[:count] for text in column), request.labels or (), request.ignore, case, True
     )
     vocabularies = [shared] * count + [Vocabulary(column, (), (), case, False) for column in values[count:]]
-    meanings = [
-        {text: vocabulary(text) for text in column} for vocabulary, column in zip(vocabularies, values)
-    ]
+    meanings = [{text: vocabulary(text) for text in column} for vocabulary, column in zip(vocabularies, values)]
     if request.labels is None and not any(isinstance(_number(text or ""), float) for text in values[0]):
         # A word among the predictions must not turn scores into classes.
         for meaning in meanings[1:count]:
             meaning |= {text: number for text in meaning if isinstance(number := _number(text or ""), float)}
     reading.tally.values = [[meaning[text] for text in column] for meaning, column in zip(meanings, values)]
     reading.spell = shared
-    actual, *others = (
-        {label for label in meaning.values() if label is not None} for meaning in meanings[:count]
-    )
+    actual, *others = ({label for label in meaning.values() if label is not None} for meaning in meanings[:count])
     for name, labels in zip(reading.names[1:], others):
         scores = any(isinstance(label, float) for label in labels)
-        if (
-            min(len(actual), len(labels)) > 1
-            and not actual & labels
-            and not scores
-            and request.labels is None
-        ):
+        if min(len(actual), len(labels)) > 1 and not actual & labels and not scores and request.labels is None:
             raise InputError(
-                f"{reading.names[0]} and {name} have no label in common: one has {listed(sorted(actual, key=str), 3)} and "
+                f"{reading.names[0]} and {name} have no label in common: one has "
+                f"{listed(sorted(actual, key=str), 3)} and "
                 f"the other {listed(sorted(labels, key=str), 3)}. Check that they are the right columns and that both "
                 "name the classes the same way; for scores, use --score (scores())."
             )

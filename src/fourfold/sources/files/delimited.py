@@ -37,9 +37,7 @@ class Delimited(GridTable):
                 at = self.find_header(rows)
                 below = [row for row in rows[(at or 0) + 1 :] if row]
                 fits = at is not None and sum(len(row) == len(rows[at]) for row in below)
-                options.append(
-                    ((at is not None, fits, len(self.likeliest_header(rows))), separator, rows, at, below)
-                )
+                options.append(((at is not None, fits, len(self.likeliest_header(rows))), separator, rows, at, below))
         _, self.separator, rows, at, below = max(options, key=lambda option: option[0])
         if at is None:
             return self.likeliest_header(rows)
@@ -130,10 +128,7 @@ class Delimited(GridTable):
         # Telling a blank row from one with only its labels missing takes every column, so it is not tried first.
         scan += f" AND trim(concat({', '.join(every)}), ' \t\xa0') <> ''"
         if self.request.keys < len(self.positions):
-            same = (
-                f"trim(f{k}) IS NOT DISTINCT FROM {text_literal(self.header[k].strip())}"
-                for k in self.positions
-            )
+            same = (f"trim(f{k}) IS NOT DISTINCT FROM {text_literal(self.header[k].strip())}" for k in self.positions)
             scan += f" AND NOT ({' AND '.join(same)})"
         self.blank_rows_filtered = True
         yield scan

@@ -129,14 +129,10 @@ def _watch(table: FileTable, connection: duckdb.DuckDBPyConnection) -> None:
 def _grouped(table: FileTable, scan: str) -> Reading | None:
     with _connection(48) as connection:
         _watch(table, connection)
-        *keys, counts = (
-            connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
-        )
+        *keys, counts = connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
     if not len(counts):
         return None
-    return batches.count(
-        table.request, table.names, [as_labels(key) for key in keys], _unsure, np.asarray(counts)
-    )
+    return batches.count(table.request, table.names, [as_labels(key) for key in keys], _unsure, np.asarray(counts))
 
 
 def _unsure(row: int) -> NoReturn:
@@ -171,7 +167,9 @@ def _streamed(table: FileTable, scan: str) -> Iterator[Reading]:
 def _number(table: FileTable, position: int) -> str:
     column = f"c{position}"
     if table.is_count(position):
-        return f"CASE WHEN regexp_full_match({column}::VARCHAR, ' *[0-9]+(\\.0)? *') THEN TRY_CAST({column} AS BIGINT) END"
+        return (
+            f"CASE WHEN regexp_full_match({column}::VARCHAR, ' *[0-9]+(\\.0)? *') THEN TRY_CAST({column} AS BIGINT) END"
+        )
     if table.decimal_comma:
         column = f"replace({column}, ',', '.')"
     return f"TRY_CAST({column} AS {table.number_type(position)})"

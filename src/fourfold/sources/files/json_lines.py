@@ -62,7 +62,5 @@ class JsonLines(FileTable):
     def doubts(self, reading: Reading) -> bool:
         """As text, a bare NaN or a list cannot be told from a string that spells one."""
         return any(
-            value and (value == "NaN" or value[0] in "[{")
-            for values in reading.tally.values
-            for value in values
+            value and (value == "NaN" or value[0] in "[{") for values in reading.tally.values for value in values
         )

@@ -58,11 +58,7 @@ class Source(os.PathLike[str]):
 def sources(paths: Sequence[Any]) -> list[Source]:
     if not paths:
         raise InputError("data= is an empty list. Name at least one file.")
-    return [
-        source
-        for path in paths
-        for source in ([path] if isinstance(path, Source) else _expanded(os.fspath(path)))
-    ]
+    return [source for path in paths for source in ([path] if isinstance(path, Source) else _expanded(os.fspath(path)))]
 
 
 def _expanded(name: str) -> list[Source]:
@@ -100,9 +96,7 @@ def explained(name: str) -> Iterator[None]:
             "(encoding=), such as cp1252 or utf-16, or save it as UTF-8."
         ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(
-            f"{name} is a gzip file that is cut short or damaged ({error}). Get a whole copy."
-        ) from error
+        raise InputError(f"{name} is a gzip file that is cut short or damaged ({error}). Get a whole copy.") from error
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path.") from error
 

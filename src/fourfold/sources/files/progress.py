@@ -42,8 +42,6 @@ class Progress:
         ) as bar:
             task = bar.add_task("", total=self._files)
             while True:
-                bar.update(
-                    task, description=ascii(self._name)[1:-1][-40:], completed=self._begun - 1 + self.probe()
-                )
+                bar.update(task, description=ascii(self._name)[1:-1][-40:], completed=self._begun - 1 + self.probe())
                 if self._finished.wait(0.1):
                     return

@@ -34,13 +34,12 @@ class Spreadsheet(GridTable):
                 f"{self.source.name} cannot be read as a workbook ({error}). Save it again as xlsx or CSV."
             ) from error
         headers = {
-            name: at
-            for name, rows in sheets.items()
-            if (at := self.find_header(rows[:HEADER_SEARCH])) is not None
+            name: at for name, rows in sheets.items() if (at := self.find_header(rows[:HEADER_SEARCH])) is not None
         }
         if len(headers) > 1:
             raise InputError(
-                f"In {self.source.name}, the sheets {listed(headers)} all have these columns. Choose one with --sheet (sheet=)."
+                f"In {self.source.name}, the sheets {listed(headers)} all have these columns. Choose one "
+                "with --sheet (sheet=)."
             )
         if not headers:
             return self.likeliest_header([row for rows in sheets.values() for row in rows[:HEADER_SEARCH]])
@@ -53,18 +52,12 @@ class Spreadsheet(GridTable):
 
     def _check_blank_rows(self, only_sheet: bool) -> None:
         """calamine reads an error, or a formula that was never worked out, as an empty cell."""
-        blank = {
-            number
-            for number, row in enumerate(self._rows, 1)
-            if number > self._at and not any(map(as_text, row))
-        }
+        blank = {number for number, row in enumerate(self._rows, 1) if number > self._at and not any(map(as_text, row))}
         if not (blank or only_sheet) or not zipfile.is_zipfile(self.source.path):
             return
         with zipfile.ZipFile(self.source.path) as book:
             for part in book.namelist():
-                for match in _NO_VALUE.finditer(
-                    book.read(part) if part.startswith("xl/worksheets/sheet") else b""
-                ):
+                for match in _NO_VALUE.finditer(book.read(part) if part.startswith("xl/worksheets/sheet") else b""):
                     if (number := int(match[1])) in blank or (only_sheet and number > len(self._rows)):
                         raise InputError(
                             f"{self.place(number)} holds only errors, or formulas with no saved value. "

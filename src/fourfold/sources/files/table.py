@@ -96,9 +96,7 @@ class FileTable:
             place = partial(self._place_in, numbers)
             cells = [list(map(itemgetter(position), rows)) for position in range(len(self.positions))]
             columns: list[Any] = [Column([Objects(column)]) for column in cells[:keys]]
-            columns += [
-                self._numbers(cells[position], position, place) for position in range(keys, len(cells))
-            ]
+            columns += [self._numbers(cells[position], position, place) for position in range(keys, len(cells))]
             yield batches.count(self.request, self.names, columns, place)
 
     def _place_in(self, numbers: Sequence[int], row: int) -> str:
@@ -115,9 +113,7 @@ class FileTable:
                 numbers.append(self._number(cell, is_count))
             except (ValueError, TypeError, OverflowError):
                 advice = (
-                    "Write it with no thousands separator."
-                    if THOUSANDS.match(str(cell).strip())
-                    else "Mend that row."
+                    "Write it with no thousands separator." if THOUSANDS.match(str(cell).strip()) else "Mend that row."
                 )
                 raise InputError(
                     f"{self.names[position]} must hold plain numbers, but has {shown(cell)} at {place(row)}. {advice}"
@@ -138,10 +134,7 @@ class FileTable:
 
     def locate(self, position: int, texts: Collection[str | None]) -> str | None:
         with explained(self.source.name):
-            return next(
-                (self.place(number) for number, row in self.records() if as_text(row[position]) in texts),
-                None,
-            )
+            return next((self.place(number) for number, row in self.records() if as_text(row[position]) in texts), None)
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[str]]:
@@ -176,9 +169,7 @@ class GridTable(FileTable):
         """What to show as the columns when the wanted ones are not there."""
         filled = [[text for cell in row if (text := as_text(cell))] for row in rows]
         if not any(filled):
-            raise InputError(
-                f"{self.source.name} is empty. It needs a header row, and a row for each prediction."
-            )
+            raise InputError(f"{self.source.name} is empty. It needs a header row, and a row for each prediction.")
         return max(filled, key=len)
 
     def check_titles(
@@ -212,9 +203,7 @@ class GridTable(FileTable):
                     )
             cells = pick(row)
             if not (
-                has_numbers
-                and str(cells[-1]).strip().casefold() == title[-1]
-                and [*map(names.folded, cells)] == title
+                has_numbers and str(cells[-1]).strip().casefold() == title[-1] and [*map(names.folded, cells)] == title
             ):
                 yield number, cells
 
@@ -238,13 +227,11 @@ class GridTable(FileTable):
             tuple(names.folded(v[c[cell]]) for v, c in zip(tally.values, tally.codes))
             for cell in np.flatnonzero(repeats)
         }
-        if (named.any(axis=0) & ~repeats).any() or any(
-            len(set(cell)) < len(set(self.positions)) for cell in cells
-        ):
+        if (named.any(axis=0) & ~repeats).any() or any(len(set(cell)) < len(set(self.positions)) for cell in cells):
             return reading
         if cells != {tuple(names.folded(self.header[position]) for position in self.positions)}:
             raise InputError(
                 f"{self.source.name} has a second header with the columns in another order. "
                 "Split the file there, and pass both parts."
             )
-        return None if repeats.all() else batches.kept(reading, ~repeats)
+        return None if repeats.all() else batches.kept(reading, ~repeats)  # type: ignore[arg-type]

@@ -8,18 +8,20 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-from functools import cache
 from typing import Any
 
+_KINDS: dict[type, Any] = {}
 
-@cache
+
 def kind_of(cls: type) -> Any:
+    if cls not in _KINDS:
+        _KINDS[cls] = _find(cls)
+    return _KINDS[cls]
+
+
+def _find(cls: type) -> Any:
     for library in dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__):
-        if (
-            library.isidentifier()
-            and not library.startswith("_")
-            and importlib.util.find_spec(f"{__name__}.{library}")
-        ):
+        if library.isidentifier() and not library.startswith("_") and importlib.util.find_spec(f"{__name__}.{library}"):
             return importlib.import_module(f"{__name__}.{library}")
     if hasattr(cls, "__arrow_c_stream__") or hasattr(cls, "__arrow_c_array__"):
         return importlib.import_module(f"{__name__}.arrow")

@@ -25,7 +25,7 @@ def read(value: Any, numeric: bool) -> Array | Column | list[Any]:
         return np.stack(
             [read_arrays([array.child(k) for array in arrays], True) for k in range(arrays[0].n_children)], 1
         )
-    return read_arrays(arrays, numeric)
+    return read_arrays(arrays, numeric)  # type: ignore[no-any-return]
 
 
 def read_arrays(arrays: Sequence[Any], numeric: bool) -> Any:
@@ -80,9 +80,7 @@ def _chunk(view: Any, layout: str) -> Chunk:
     if layout == "b":
         return Bits(_buffer(view, 1), start, view.length)
     if layout in _OFFSETS:
-        return OffsetText(
-            np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), encoding
-        )
+        return OffsetText(np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), encoding)
     texts = [_buffer(view, position) for position in range(2, view.n_buffers - 1)]
     return ViewText(_buffer(view, 1)[16 * start : 16 * stop], texts, encoding)
 
@@ -109,9 +107,7 @@ def _from_dictionary(arrays: Sequence[Any], ordered: bool) -> Column:
 
     def decode(found: list[Any]) -> list[Any]:
         if any(position is not None and not 0 <= position < len(names) for position in found):
-            raise InputError(
-                "An Arrow column points outside its dictionary, so it is damaged. Build or read it again."
-            )
+            raise InputError("An Arrow column points outside its dictionary, so it is damaged. Build or read it again.")
         return [None if position is None else names[position] for position in found]
 
     return Column(chunks, decode, names if ordered else None)

@@ -17,9 +17,7 @@ _FAN_IN = 16
 
 
 def read(value: Any, numeric: bool) -> Any:
-    raise InputError(
-        "A Dask collection would have to come to this process whole. If it fits, call .compute() on it."
-    )
+    raise InputError("A Dask collection would have to come to this process whole. If it fits, call .compute() on it.")
 
 
 def count(request: Request) -> Reading:

@@ -36,24 +36,19 @@ def read(value: Any, numeric: bool) -> Any:
     if isinstance(array, _MASKED):
         missing = array.isna()
         # The public way to the values copies them.
-        values = (
-            array._data if hasattr(array, "_data") else array.to_numpy(array.dtype.numpy_dtype, na_value=0)
-        )
+        values = array._data if hasattr(array, "_data") else array.to_numpy(array.dtype.numpy_dtype, na_value=0)
         return np.ma.MaskedArray(values, missing) if missing.any() else values
     return np.asarray(array, None if isinstance(array.dtype, pd.SparseDtype) else object)
 
 
 def check_aligned(columns: dict[str, Any]) -> None:
-    indexes = {
-        name: column.index
-        for name, column in columns.items()
-        if isinstance(column, (pd.Series, pd.DataFrame))
-    }
+    indexes = {name: column.index for name, column in columns.items() if isinstance(column, (pd.Series, pd.DataFrame))}
     for (first, one), (second, other) in combinations(indexes.items(), 2):
         if one is not other and len(one) == len(other) and not one.equals(other) and _same_values(one, other):
             raise InputError(
                 f"{first} and {second} have the same index values in another order, so it is not clear which rows "
-                f"belong together. Pair them by index with {second}.loc[{first}.index], or by position with .to_numpy()."
+                f"belong together. Pair them by index with {second}.loc[{first}.index], or by "
+                "position with .to_numpy()."
             )
 
 

@@ -34,9 +34,7 @@ def _by_codes(series: pl.Series) -> Column:
     codes, dtype = series.to_physical(), series.dtype
     physical, read = codes.dtype, arrow.read(codes, False)
     return Column(
-        read.chunks
-        if isinstance(read, Column)
-        else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
+        read.chunks if isinstance(read, Column) else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
         lambda found: pl.Series(found, dtype=physical).cat.to(dtype).to_list(),
         dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None,
     )

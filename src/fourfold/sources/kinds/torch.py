@@ -23,9 +23,7 @@ def read(value: Any, numeric: bool) -> Any:
 
 def count(request: Request) -> Reading | None:
     columns = request.given.values()
-    if all(isinstance(column, torch.Tensor) for column in columns) and not all(
-        column.is_cpu for column in columns
-    ):
+    if all(isinstance(column, torch.Tensor) for column in columns) and not all(column.is_cpu for column in columns):
         from fourfold.sources import devices
 
         return devices.read(request)

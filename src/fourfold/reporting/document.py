@@ -58,15 +58,9 @@ class Report:
             )
         sections = self._view.sections(room)
         if self.requirements:
-            rows = [
-                ["met" if outcome.passed else "NOT MET", outcome.requirement] for outcome in self.requirements
-            ]
+            rows = [["met" if outcome.passed else "NOT MET", outcome.requirement] for outcome in self.requirements]
             sections.append(Section("Requirements", [Grid((), rows, left=2)]))
-        return (
-            self.summary,
-            [message for _, message in self._view.findings if message not in self.summary],
-            sections,
-        )
+        return (self.summary, [message for _, message in self._view.findings if message not in self.summary], sections)
 
     def to_text(self, width: int = 80, bold: bool = False) -> str:
         return text.plain(*self._parts(SCREEN), width, bold)
@@ -85,9 +79,7 @@ class Report:
         view = self._view
         content = {"version": JSON_VERSION, "kind": view.kind, "summary": view.summary, "level": self._level}
         content["findings"] = [finding._asdict() for finding in view.findings]
-        content["requirements"] = [
-            outcome._asdict() | {"passed": outcome.passed} for outcome in self.requirements
-        ]
+        content["requirements"] = [outcome._asdict() | {"passed": outcome.passed} for outcome in self.requirements]
         return strict(content | view.data())  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
