@@ -35,6 +35,7 @@ def clusters():
             peers,
             signature,
             named=(*peers,),
+            pause=0.2,
         )
 
     with tempfile.TemporaryDirectory() as folder:
@@ -46,6 +47,8 @@ def clusters():
         yield case("DuckDB", relation, lambda: relation.aggregate("count(*) AS n", "a, p").fetchnumpy()["n"])
         with cluster():
             frame = dask.dataframe.read_parquet(folder)
+            # The first call makes the workers import their libraries.
+            ff.confusion("a", "p", data=frame)
             yield case("Dask", frame, lambda: frame.groupby(["a", "p"]).size().compute())
         os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
         with SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate() as spark:

@@ -3,7 +3,7 @@
 import gc
 import statistics
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,10 +22,12 @@ class Case:
     # Peers whose ratio is shown even when they are not the fastest.
     named: tuple = ()
     tolerance: float = 1e-6
-    answers: dict = field(default_factory=dict)
+    # Seconds to wait before each call, for an engine to forget its last result.
+    pause: float = 0
 
 
-def once(work, calls=1):
+def once(work, calls=1, pause=0):
+    time.sleep(pause)
     start = time.perf_counter()
     for _ in range(calls):
         result = work()
@@ -38,21 +40,21 @@ def medians(case):
     for name, work in contenders.items():
         seconds, result = once(work)
         if case.answer and name != "floor":
-            answer = case.answers.get(name, case.answer)(result)
+            answer = case.answer(result)
             expected = answer if expected is None else expected
             np.testing.assert_allclose(answer, expected, case.tolerance, 1e-9, err_msg=f"{case.name}: {name}")
         del result
-        seconds = seconds if seconds > 1 else once(work)[0]
+        seconds = seconds if seconds > 1 else once(work, 1, case.pause)[0]
         calls = max(1, min(2000, int(0.005 / seconds)))
         times[name], plans[name] = (
             [seconds] * (seconds > 1),
-            (calls, min(15, int(SECONDS_EACH / seconds / calls) + 3) * (seconds <= 1)),
+            (calls, min(15, int(SECONDS_EACH / seconds / calls) + 3 + 6 * bool(case.pause)) * (seconds <= 1)),
         )
     gc.collect()
     for turn in range(15):
         for name, (calls, turns) in plans.items():
             if turn < turns:
-                times[name].append(once(contenders[name], calls)[0])
+                times[name].append(once(contenders[name], calls, case.pause)[0])
     return {name: statistics.median(each) for name, each in times.items()}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum
@@ -89,11 +90,11 @@ def merged(parts: Sequence[tuple[Sequence[Label], bool]]) -> tuple[tuple[Label, 
 
 
 def bare(label: Label) -> str:
-    """A label without what a slip of spelling changes: case, padding, separators and type."""
+    """A label without what a slip of spelling changes: case, width, padding, separators, a full stop and type."""
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     if isinstance(label, Enum):
         text = label.name
-    return re.sub(r"(?<=\S)[\s_-]+(?=[^\d\s])|\s+", "", text.casefold())
+    return re.sub(r"(?<=\S)[\s_-]+(?=[^\d\s])|\s+", "", unicodedata.normalize("NFKC", text).casefold().rstrip("."))
 
 
 def near(label: Label, labels: Collection[Label]) -> list[Label]:

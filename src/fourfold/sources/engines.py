@@ -43,7 +43,12 @@ def read(request: Request, data: Any) -> Reading:
         # Spark reads a dot in a name as a field of a struct.
         frame = nw.from_native(data.toDF(*(f"n{position}" for position in range(len(header)))))
         chosen = [f"n{header.index(name)}" for name in chosen]
-    frame = frame.select(**{f"c{position}": nw.col(name) for position, name in enumerate(chosen)})
+    roles = {f"c{position}": name for position, name in enumerate(chosen)}
+    if len(set(chosen)) == len(chosen) and not roles.keys() & chosen:
+        # Dask would read the source again for each column of a select.
+        frame = frame.select(chosen).rename({name: role for role, name in roles.items()})
+    else:
+        frame = frame.select(**{role: nw.col(name) for role, name in roles.items()})
     if request.grid is not None:
         frame = _on_grid(frame, engine, f"c{request.keys}", types[request.keys], request.grid)
     cells = _fetch(request, frame, described, types[-1], 1.0)

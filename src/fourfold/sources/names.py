@@ -17,12 +17,12 @@ _USUAL = {
     "score": "score y_score probability prob proba y_prob y_proba scores",
 }
 _FLAGS = {"weights": "--weight", "counts": "--count"}
-# Spaces, a byte order mark left by joining files, and characters with no width.
-_PADDING = re.compile(r"^[\s\ufeff\u200b\u2060]+|[\s\ufeff\u200b\u2060]+$")
+# Spaces, a byte order mark left by joining files, characters with no width, and the zeros of fixed-width exports.
+_PADDING = re.compile(r"^[\s\ufeff\u200b\u2060]+|[\s\0\ufeff\u200b\u2060]+$")
 
 
 def trimmed(text: str) -> str:
-    if text.isascii():
+    if text.isascii() and "\0" not in text:
         return text.strip()
     return unicodedata.normalize("NFC", _PADDING.sub("", text))
 

@@ -127,7 +127,7 @@ def _watch(table: FileTable, connection: duckdb.DuckDBPyConnection) -> None:
 
 
 def _grouped(table: FileTable, scan: str) -> Reading | None:
-    with _connection(48) as connection:
+    with _connection(32) as connection:
         _watch(table, connection)
         *keys, counts = connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
     if not len(counts):
