@@ -79,6 +79,34 @@ def test_triton_kernel_counts_like_the_host():
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"TRITON_INTERPRET": "1"}, check=True)
 
 
+@pytest.mark.parametrize(
+    ("element", "size", "ignore", "bins", "diagonal"),
+    [
+        ("i64", 2, None, 32, False),
+        ("u8", 19, 255, 512, False),
+        ("i1", 2, None, 32, False),
+        ("i32", 1000, -100, 256, True),
+    ],
+)
+def test_triton_kernel_compiles_for_a_gpu(element, size, ignore, bins, diagonal):
+    triton = pytest.importorskip("triton")
+    from triton.backends.compiler import GPUTarget
+
+    from fourfold.sources.devices import triton_kernel
+
+    constants = {
+        "LOW": 0,
+        "SIZE": size,
+        "IGNORE": ignore,
+        "BINS": bins,
+        "DIAGONAL": diagonal,
+        "BLOCK": triton_kernel.BLOCK,
+    }
+    types = {"actual": f"*{element}", "predicted": f"*{element}", "length": "i32", "table": "*i64", "strays": "*i64"}
+    source = triton.compiler.ASTSource(triton_kernel._count, types | dict.fromkeys(constants, "constexpr"), constants)
+    assert triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm["cubin"]
+
+
 @pytest.mark.parametrize("scale", [1.0, 1e-200, 1e200])
 def test_float_labels_weights_and_sparse_ids(scale):
     actual = torch.tensor([7.0, 1e9, 7.0, float("nan"), 7.0, -1.0], dtype=torch.float64)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 import triton
@@ -19,17 +18,17 @@ PROGRAMS_A_PROCESSOR = 16
 
 @triton.jit
 def _count_block(
-    actual: Any,
-    predicted: Any,
-    rows: Any,
-    table: Any,
-    strays: Any,
+    actual: tl.tensor,
+    predicted: tl.tensor,
+    rows: tl.tensor,
+    table: tl.tensor,
+    strays: tl.tensor,
     LOW: tl.constexpr,
     SIZE: tl.constexpr,
     IGNORE: tl.constexpr,
     BINS: tl.constexpr,
     DIAGONAL: tl.constexpr,
-) -> Any:
+) -> tl.tensor:
     """Returns the histogram of the common cells, and adds the other rows straight to the table."""
     if actual.dtype.primitive_bitwidth < 32:
         actual = actual.to(tl.int32)
@@ -60,11 +59,11 @@ def _count_block(
 
 @triton.jit
 def _count(
-    actual: Any,
-    predicted: Any,
-    length: Any,
-    table: Any,
-    strays: Any,
+    actual: tl.tensor,
+    predicted: tl.tensor,
+    length: tl.tensor,
+    table: tl.tensor,
+    strays: tl.tensor,
     LOW: tl.constexpr,
     SIZE: tl.constexpr,
     IGNORE: tl.constexpr,
