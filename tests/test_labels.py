@@ -236,7 +236,11 @@ def test_an_id_column_is_refused():
 def test_import_is_light_and_pandas_needs_no_pyarrow():
     script = """
 import sys
-sys.modules["pyarrow"] = None
+class Absent:
+    def find_spec(self, name, *_):
+        if name == "pyarrow":
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
 import fourfold as ff
 assert ff.accuracy([1, 0], [1, 1]) == 0.5
 assert not {"scipy", "duckdb", "pandas", "nanoarrow", "narwhals", "rich", "typer", "jinja2"} & set(sys.modules)

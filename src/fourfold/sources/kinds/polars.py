@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,17 +25,24 @@ def read(value: Any, numeric: bool) -> Any:
         return value.to_numpy()
     if isinstance(dtype, (pl.Object, pl.Null, pl.Decimal, pl.Int128)) or dtype.is_temporal():
         return value.to_list()
-    if isinstance(dtype, (pl.Categorical, pl.Enum)) and not numeric and hasattr(value.cat, "to"):
+    if isinstance(dtype, (pl.Categorical, pl.Enum)) and not numeric:
         return _by_codes(value)
     return arrow.read(value, numeric)
 
 
+def _labels_of(physical: Any, dtype: Any, codes: list[Any]) -> Any:
+    return pl.Series(codes, dtype=physical).cat.to(dtype).to_list()
+
+
 def _by_codes(series: pl.Series) -> Column:
     """Exporting a categorical to Arrow would renumber every row."""
-    codes, dtype = series.to_physical(), series.dtype
-    physical, read = codes.dtype, arrow.read(codes, False)
-    return Column(
-        read.chunks if isinstance(read, Column) else [array_chunk(np.asarray(read, getattr(read, "dtype", int)))],
-        lambda found: pl.Series(found, dtype=physical).cat.to(dtype).to_list(),
-        dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None,
-    )
+    dtype = series.dtype
+    decode: Any = None
+    if hasattr(series.cat, "to"):
+        physical, column = series.to_physical().dtype, arrow.read(series.to_physical(), False)
+        decode = partial(_labels_of, physical, dtype)
+    else:
+        # Older releases cannot turn codes back into labels, and some export categoricals wrongly.
+        column = arrow.read(series.cast(pl.String), False)
+    chunks = column.chunks if isinstance(column, Column) else [array_chunk(np.asarray(column))]
+    return Column(chunks, decode, dtype.categories.to_list() if isinstance(dtype, pl.Enum) else None)
