@@ -136,6 +136,8 @@ def summary_interval(summary: Summary, matrix: Matrix, estimate: float, level: f
         return around(estimate, estimate, estimate, "none", level, metric)
     if reason := too_thin(summary, matrix):
         return without_interval(estimate, level, reason)
+    if summary.average == "micro" and metric.higher_is_better is None:
+        return without_interval(estimate, level, "it is just 1 over the number of classes seen")
     if summary.average == "micro" or (metric.binomial and summary.average is None):
         return around(estimate, *_by_accuracy(summary, matrix, level, method), level, metric)
     step = step_for(matrix)
