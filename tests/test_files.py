@@ -203,6 +203,12 @@ def test_a_workbook_row_with_no_values_is_not_blank(tmp_path, cell):
         ff.confusion("actual", "2023", data=tmp_path / "book.xlsx")
 
 
+@pytest.mark.parametrize("suffix", ["xlsx", "jsonl"])
+def test_a_decimal_comma_in_a_text_cell(tmp_path, suffix):
+    WRITERS[suffix](tmp_path / "data", {"actual": [1], "predicted": [1], "w": ["1,5"]})
+    assert ff.confusion(data=tmp_path / "data", weights="w").total == 1.5
+
+
 def test_workbooks(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Only notes here"])

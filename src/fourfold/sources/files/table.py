@@ -130,7 +130,9 @@ class FileTable:
             raise ValueError
         if is_count and text.isdecimal():
             return int(text)
-        return float(text.replace(",", ".") if self.decimal_comma else text) if text else math.nan
+        if "," in text and (self.decimal_comma or not THOUSANDS.match(text)):
+            text = text.replace(",", ".")
+        return float(text) if text else math.nan
 
     def locate(self, position: int, texts: Collection[str | None]) -> str | None:
         with explained(self.source.name):
