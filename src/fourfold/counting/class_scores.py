@@ -20,8 +20,8 @@ from fourfold.results.groups import Groups
 from fourfold.results.matrix import ConfusionMatrix
 from fourfold.results.scores import Scores
 from fourfold.sources import batches, memory
-from fourfold.sources.columns import as_numbers, check_class_axis, unwrapped
-from fourfold.sources.kinds import kind_of
+from fourfold.sources.columns import as_numbers, check_class_axis, column_names, unwrapped
+from fourfold.sources.kinds import check_aligned
 
 _CELLS_A_BLOCK = 1 << 16
 
@@ -38,15 +38,9 @@ def score_matrix(scores: Any, labels: Sized, name: str, flatten: bool = False) -
     return matrix
 
 
-def column_names(frame: Any) -> list[Any] | None:
-    names = getattr(frame, "column_names", None) or getattr(frame, "columns", None)
-    return None if names is None else list(names)
-
-
 def in_label_order(actual: Any, scores: Any, labels: Sequence[Label] | None) -> Any:
     """A frame whose columns are named after the labels is read by name. Columns 0, 1, 2, ... are not names."""
-    if hasattr(module := kind_of(type(scores)), "check_aligned"):
-        module.check_aligned({"actual": actual, "scores": scores})
+    check_aligned({"actual": actual, "scores": scores})
     names = column_names(scores)
     if names is None or labels is None or set(names) != set(labels) or names == list(range(len(names))):
         return scores

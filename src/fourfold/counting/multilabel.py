@@ -19,7 +19,7 @@ from fourfold.results.multilabel import Multilabel
 from fourfold.sources import indicators, memory
 from fourfold.sources.batches import check_weights
 from fourfold.sources.columns import as_numbers, one_dimensional, unwrapped
-from fourfold.sources.kinds import kind_of
+from fourfold.sources.kinds import check_aligned
 from fourfold.sources.names import folded
 
 
@@ -30,10 +30,7 @@ def multilabel(
 
     labels: the name of each column. Frames have their own, and are matched by them.
     """
-    given = {"actual": actual, "predicted": predicted, "weights": weights}
-    for module in {kind_of(type(column)) for column in given.values()}:
-        if hasattr(module, "check_aligned"):
-            module.check_aligned(given)
+    check_aligned({"actual": actual, "predicted": predicted, "weights": weights})
     named = [list(frame.columns) for frame in (actual, predicted) if hasattr(frame, "columns")]
     named = [columns for columns in named if labels is None or columns != list(range(len(columns)))]
     names = label_rules.declared(labels) if labels is not None else label_rules.declared(named[0]) if named else None

@@ -91,6 +91,12 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
     raise InputError(f"{name} has shape {tuple(array.shape)}, and a column has shape (n,) or (n, 1). {advice}")
 
 
+def column_names(frame: Any) -> list[Any] | None:
+    """pyarrow's `columns` are the columns themselves, so its `column_names` come first."""
+    names = getattr(frame, "column_names", None) or getattr(frame, "columns", None)
+    return None if names is None else list(names)
+
+
 def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:
     if len(shape) < 2 or (len(shape) > 2 and not flatten) or shape[1] != classes or classes < 2:
         raise InputError(

@@ -8,6 +8,7 @@ from typing import Any
 
 from fourfold.errors import InputError
 from fourfold.sources import memory, names
+from fourfold.sources.columns import column_names
 from fourfold.sources.request import Reading, Request
 
 _LAZY = ("dask", "dask_expr", "pyspark", "duckdb", "_duckdb")
@@ -28,9 +29,8 @@ def read(request: Request, data: Any) -> Reading:
 def header_of(data: Any) -> list[Any]:
     if isinstance(data, Mapping):
         return list(data)
-    for columns in (getattr(data, "column_names", None), getattr(data, "columns", None)):
-        if columns is not None:
-            return list(columns)
+    if (header := column_names(data)) is not None:
+        return header
     if fields := getattr(getattr(data, "dtype", None), "names", None):
         return list(fields)
     raise InputError(f"data= takes a data frame, a dict of columns, or paths to files; got a {type(data).__name__}.")

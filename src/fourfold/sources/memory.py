@@ -15,7 +15,7 @@ from fourfold.kernels.encoding import encode
 from fourfold.labels import plain
 from fourfold.sources import batches
 from fourfold.sources.columns import as_labels, as_numbers, one_dimensional, unwrapped
-from fourfold.sources.kinds import kind_of
+from fourfold.sources.kinds import check_aligned, kind_of
 from fourfold.sources.request import Reading, Request
 
 
@@ -35,9 +35,8 @@ def read(
     shape = None
     orders = []
     if not _are_plain_arrays(columns):
+        check_aligned(request.given)
         for module in {kind_of(type(column)) for column in columns}:
-            if hasattr(module, "check_aligned"):
-                module.check_aligned(request.given)
             if hasattr(module, "count") and (reading := module.count(request)):
                 return reading  # type: ignore[no-any-return]
         columns, shape = prepared(request, names)
@@ -98,10 +97,10 @@ def check_same_length(names: Sequence[str], lengths: Sequence[int]) -> None:
 
 
 def check_same_shape(names: Sequence[str], shapes: Sequence[tuple[int, ...]]) -> None:
-    for name, shape in zip(names, shapes):
-        if [size for size in shape if size != 1] != [size for size in shapes[0] if size != 1] or shape[0] != shapes[0][
-            0
-        ]:
+    # Axes of length 1 after the first do not change the order of the rows.
+    outlines = [(shape[0], *(size for size in shape[1:] if size != 1)) for shape in shapes]
+    for name, shape, outline in zip(names, shapes, outlines):
+        if outline != outlines[0]:
             raise InputError(
                 f"{names[0]} has shape {tuple(shapes[0])} and {name} has shape {tuple(shape)}. flatten=True needs "
                 "equal shapes. If one has a class axis, take its argmax."

@@ -19,6 +19,13 @@ def kind_of(cls: type) -> Any:
     return _KINDS[cls]
 
 
+def check_aligned(columns: dict[str, Any]) -> None:
+    """Refuse columns whose own libraries say that their rows do not line up."""
+    for module in {kind_of(type(column)) for column in columns.values()}:
+        if hasattr(module, "check_aligned"):
+            module.check_aligned(columns)
+
+
 def _find(cls: type) -> Any:
     for library in dict.fromkeys(str(base.__module__).partition(".")[0] for base in cls.__mro__):
         if library.isidentifier() and not library.startswith("_") and importlib.util.find_spec(f"{__name__}.{library}"):
