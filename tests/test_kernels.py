@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from holders import plain_count
+from holders import noisy, plain_count
 
 import fourfold as ff
 from fourfold.kernels import chunks, grid, margins, ranking, sorting, threads
@@ -51,6 +51,47 @@ def test_pairs_of_every_type_size_and_stride(rng, dtype):
             step = rng.choice([1, 1, 1, 2, -1, -3])
             a, p = (rng.choice(palette, size * abs(step))[::step] for _ in range(2))
             assert cells_of(tally([a, p])) == plain_count(a.tolist(), p.tolist())
+
+
+@pytest.mark.parametrize("first", [*INTEGERS, "?", "f4"])
+def test_pairs_of_two_types_share_their_labels(rng, first):
+    for second in [*INTEGERS, "?", "f8"]:
+        for one, other in zip(palettes(first), rng.permutation(np.array([*palettes(second), None], object)[:-1])):
+            a, p = rng.choice(one, 1300), rng.choice(other, 1300)
+            counted = tally([a, p], labels=2)
+            assert cells_of(counted) == plain_count(a.tolist(), p.tolist())
+            if isinstance(labels := counted.values[0], tuple):
+                assert labels == tuple(sorted({*a.tolist(), *p.tolist()}))
+                assert set(map(type, labels)) == {bool if first == second == "?" else int}
+
+
+@pytest.mark.parametrize("accuracy", [0, 0.8, 1])
+@pytest.mark.parametrize("dtype", ["i2", "i8", "f8"])
+@pytest.mark.parametrize(("low", "high", "stranger"), [(0, 900, 5000), (-700, 3000, -9000), (20_000, 29_000, -100)])
+def test_many_classes_with_the_diagonal_apart(rng, parts, accuracy, dtype, low, high, stranger):
+    for size in (300, 2**17 + 5):
+        a, p = (column + low for column in noisy(rng, size, high - low, accuracy))
+        a[rng.integers(size, size=3)] = stranger
+        counted = tally([a.astype(dtype), p], labels=2)
+        assert cells_of(counted) == plain_count(a.tolist(), p.tolist())
+        assert len(counted.rows) == len(cells_of(counted))
+
+
+@pytest.mark.parametrize("spread", [1, 1000, 10**12])
+def test_rows_that_stand_for_none_leave_no_cell_or_label(rng, spread):
+    a, p = rng.integers(400, size=(2, 2000)) * spread
+    counts = (a < 300 * spread) * (p < 300 * spread)
+    counted = tally([a, p], counts.astype(int), labels=2)
+    assert cells_of(counted) == plain_count(a[counts].tolist(), p[counts].tolist())
+    assert counted.rows.all()
+    assert max(max(values) for values in counted.values) < 300 * spread
+
+
+@pytest.mark.parametrize("odd", [0.5, -0.0, 1e-320, 2.0**29, -(2.0**29) - 1, 1e9, 2.0**51, -(2.0**52), 2.0**63, np.inf])
+def test_one_odd_float_among_whole_ones(rng, odd):
+    column = rng.integers(-3, 4, 700).astype(float)
+    column[rng.integers(700)] = odd
+    assert cells_of(tally([column, column[::-1].copy()], labels=2)) == plain_count(column.tolist(), column[::-1])
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)

@@ -42,7 +42,7 @@ def cells_of(labelled: Labelled, columns: int) -> tuple[Cells, bool]:
     codes, distinct = tally.codes[:columns], True
     positions = None
     for column, values in enumerate(tally.values[:columns]):
-        if tuple(values) != labels:
+        if values is not labels and tuple(values) != labels:
             positions = positions or dict(zip(labels, range(len(labels))))
             codes[column] = recode(codes[column], list(map(positions.__getitem__, values)))
             distinct = distinct and len(set(values)) == len(values)

@@ -114,7 +114,7 @@ def _leave_out(request: Request, reading: Reading, missing: str, origin: Origin)
     return batches.kept(reading, ~(ignored | dropped)), origin, left_out
 
 
-def _check_ignore(ignore: set[Label], actual: list[Label]) -> None:
+def _check_ignore(ignore: set[Label], actual: Sequence[Label]) -> None:
     """An absent label is fine, since any batch may lack it; one that is a slip for a present label is not."""
     for label in ignore.difference(actual, [None]):
         spelled = label_rules.bare(label)
@@ -178,7 +178,7 @@ def _category_order(reading: Reading, found: list[Label]) -> list[Label]:
     return []
 
 
-def _check_no_fractions(reading: Reading, columns: list[list[Label]], declared: set[Label]) -> None:
+def _check_no_fractions(reading: Reading, columns: Sequence[Sequence[Label]], declared: set[Label]) -> None:
     for position, values in enumerate(columns):
         fractions = {v: None for v in values if isinstance(v, Number) and not isinstance(v, int) and v not in declared}
         if fractions:

@@ -4,7 +4,10 @@ from libc.stdint cimport int64_t
 
 from fourfold.kernels.chunks cimport Chunk, Keys
 from fourfold.kernels.interning cimport Interner
-from fourfold.kernels.pairs cimport Window
+
+cdef struct Window:
+    int64_t base
+    int bits
 
 cdef Chunk chunk_of(object array)
 cdef cnp.ndarray new_array(cnp.npy_intp length, int kind)
@@ -26,18 +29,16 @@ cdef class Axis:
     cdef Interner interner
     cdef Window window
     cdef int64_t widest
-    cdef bint may_widen
+    cdef bint has_nulls
     cdef Keys keys
 
-    cdef open(self, object column)
+    cdef open(self, object column, bint wide)
     cdef Axis copy(self)
     cdef Py_ssize_t rows_from(self, Py_ssize_t row) except -1 nogil
     cdef int read(self, Py_ssize_t row, Py_ssize_t n, int64_t* buffer) except -1 nogil
     cdef check(self, Py_ssize_t position)
     cdef cover(self, int64_t low, int64_t high)
     cdef fit(self, Py_ssize_t row, Py_ssize_t n, int64_t low, int64_t high)
-    cdef widen(self)
     cdef int settle(self, Py_ssize_t position) except -1
     cdef int64_t translate(self, Axis source, int64_t code) noexcept
-    cdef value(self, int64_t code)
-    cdef list compact(self, cnp.ndarray array, Py_ssize_t position)
+    cdef value(self, int64_t key)

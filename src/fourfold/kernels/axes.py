@@ -6,7 +6,7 @@ from cython.cimports import numpy as cnp
 from cython.cimports.fourfold.kernels.chunks import Chunk, Numbers
 from cython.cimports.fourfold.kernels.interning import Interner
 from cython.cimports.fourfold.kernels.platform import BLOCK
-from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int32_t, int64_t
+from cython.cimports.libc.stdint import int64_t
 
 from fourfold.kernels.objects import Objects
 from fourfold.kernels.texts import FixedText, VariableText
@@ -15,11 +15,9 @@ from fourfold.labels import MOST_LABELS
 cnp.import_array()
 
 most_distinct = cython.declare(cython.Py_ssize_t, MOST_LABELS)
-# Integers spread wider than a narrow window are interned, which keeps a table of a few sparse ids small.
-# Once they prove too many for that to help, a wide window is quicker.
+# Every place in a window costs a little time, so integers that are spread far wider than the rows are interned.
 NARROW_WINDOW = cython.declare(int64_t, 1 << 10)
 WIDE_WINDOW = cython.declare(int64_t, 1 << 20)
-MANY_IDS = cython.declare(int64_t, 4096)
 
 
 class TooManyValues(Exception):
@@ -71,7 +69,7 @@ def bits_for(highest: int64_t) -> cython.int:
 class Axis:
     """One thread's place in a column, and how that column's keys map to codes."""
 
-    def open(self, column):
+    def open(self, column, wide):
         chunk: Chunk
         if isinstance(column, Column):
             self.chunks, self.decode = cython.cast(Column, column).chunks, cython.cast(Column, column).decode
@@ -80,11 +78,12 @@ class Axis:
         interned: cython.bint = False
         for chunk in self.chunks:
             self.length += chunk.length
-            interned |= chunk.interned or chunk.nulls != cython.NULL
-        if interned:
+            interned |= chunk.interned
+            self.has_nulls |= chunk.nulls != cython.NULL
+        if interned or self.has_nulls:
             self.interner = Interner(self.length)
         self.chunk, self.next_chunk, self.window.bits = self.chunks[0], 1, 1
-        self.widest, self.may_widen = NARROW_WINDOW, not interned
+        self.widest = min(max(NARROW_WINDOW, 32 * self.length), WIDE_WINDOW) if wide else NARROW_WINDOW
 
     def copy(self):
         other: Axis = Axis.__new__(Axis)
@@ -140,9 +139,8 @@ class Axis:
             if low > high and self.chunk.length > 16 * BLOCK:
                 # A look along the whole chunk spares sorted rows a new layout at every doubling.
                 for at in range(17):
-                    key: int64_t = cython.cast(Numbers, self.chunk).load((self.chunk.length - 1) * at // 16, 1, buffer)[
-                        0
-                    ]
+                    sampled: cython.Py_ssize_t = (self.chunk.length - 1) * at // 16
+                    key: int64_t = cython.cast(Numbers, self.chunk).load(sampled, 1, buffer)[0]
                     low, high = min(low, key), max(high, key)
             self.read(row, n, buffer)
             for at in range(n):
@@ -150,21 +148,6 @@ class Axis:
             self.cover(low, high)
         if self.interner is not None:
             self.read(row, n, buffer)
-            if self.may_widen and self.interner.count >= MANY_IDS:
-                self.widen()
-
-    def widen(self):
-        low: int64_t = INT64_MAX
-        high: int64_t = INT64_MIN
-        known: cython.Py_ssize_t
-        for known in range(1, self.interner.count + 1):
-            key: int64_t = self.interner.entries[known].head
-            low, high = min(low, key), max(high, key)
-        self.may_widen = False
-        if low > -(1 << 30) and high < 1 << 30 and high - low < min(WIDE_WINDOW, 8 * self.length):
-            self.interner, self.widest = None, WIDE_WINDOW
-            self.window.base, self.window.bits = INT64_MAX, 1
-            self.cover(low, high)
 
     def settle(self, position):
         """Give an interned axis the window that its ids need, and return the window's bits."""
@@ -184,32 +167,7 @@ class Axis:
             return source.interner.entries[code].head
         return self.interner.add(source.interner.entries + code)
 
-    def value(self, code):
-        if self.interner is not None and code == 0:
+    def value(self, key):
+        if self.interner is not None and key == 0:
             return None
-        return self.chunk.value(self.window.base + code, self.interner)
-
-    def compact(self, array, position):
-        """The values that these codes stand for. The codes become positions among them."""
-        self.check(position)
-        size: cnp.npy_intp = 1 << self.window.bits
-        marks = cnp.PyArray_ZEROS(1, cython.address(size), cnp.NPY_INT32, 0)
-        places = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(marks))
-        codes = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(array))
-        n: cython.Py_ssize_t = cnp.PyArray_DIM(array, 0)
-        at: cython.Py_ssize_t
-        for at in range(n):
-            places[codes[at]] = 1
-        values: list = []
-        moved: cython.bint = False
-        for at in range(size):
-            if places[at]:
-                places[at] = len(values)
-                moved |= places[at] != at
-                values.append(self.value(at))
-        if len(values) > most_distinct:
-            raise TooManyValues(position)
-        if moved:
-            for at in range(n):
-                codes[at] = places[codes[at]]
-        return values if self.decode is None else self.decode(values)
+        return self.chunk.value(key, self.interner)

@@ -57,12 +57,36 @@ def float_of_key(key: int64_t):
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def are_small_wholes(reals: cython.pointer[Number], n: cython.Py_ssize_t, out: cython.pointer[int64_t]) -> cython.bint:
+    """Their keys, by a loop that vectorises: adding 1.5 * 2^52 leaves the nearest integer in a double's low bits."""
+    offset: cython.double = 6755399441055744.0
+    origin: uint64_t = load_word(cython.address(offset))
+    beyond: uint64_t = 0
+    fractions: uint64_t = 0
+    row: cython.Py_ssize_t
+    for row in range(n):
+        real: cython.double = reals[row]
+        shifted: cython.double = real + offset
+        fraction: cython.double = (shifted - offset) - real
+        whole: uint64_t = load_word(cython.address(shifted)) - origin
+        out[row] = whole
+        beyond |= whole + (1 << 29)
+        fractions |= load_word(cython.address(fraction))
+    return not beyond >> 30 and not fractions
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def convert(
     first: cython.pointer[Number], stride: cython.Py_ssize_t, n: cython.Py_ssize_t, out: cython.pointer[Wide]
 ) -> cython.void:
     row: cython.Py_ssize_t
     step: cython.Py_ssize_t = stride // cython.cast(cython.Py_ssize_t, cython.sizeof(first[0]))
     if Wide is int64_t and (Number is cython.float or Number is cython.double):
+        if step == 1 and are_small_wholes(first, n, out):
+            return
         for row in range(n):
             out[row] = key_of_float(first[row * step])
     elif step == 1:

@@ -6,6 +6,7 @@ from cython.cimports import numpy as cnp
 from cython.cimports.fourfold.kernels.axes import Axis, Column, new_array
 from cython.cimports.fourfold.kernels.chunks import Keys
 from cython.cimports.fourfold.kernels.interning import Interner
+from cython.cimports.fourfold.kernels.listing import list_values
 from cython.cimports.fourfold.kernels.platform import BLOCK
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint64_t
 from cython.cimports.libc.string import memset
@@ -25,7 +26,7 @@ def encode(column):
     used = cython.declare(uint8_t[256])
     memset(used, 0, 256)
     axis: Axis = Axis.__new__(Axis)
-    axis.open(column)
+    axis.open(column, False)
     codes: cnp.ndarray = new_array(axis.length, cnp.NPY_UINT8)
     small = cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes))
     row: cython.Py_ssize_t = 0
@@ -54,7 +55,7 @@ def encode(column):
 def encode_widely(column):
     buffer = cython.declare(int64_t[BLOCK])
     axis: Axis = Axis.__new__(Axis)
-    axis.open(column)
+    axis.open(column, False)
     if axis.interner is None:
         axis.interner = Interner(axis.length)
     codes: cnp.ndarray = new_array(axis.length, cnp.NPY_INT32)
@@ -69,13 +70,13 @@ def encode_widely(column):
             large[row + at] = buffer[at]
         row += n
     axis.settle(0)
-    return axis.compact(codes, 0), codes
+    return list_values([axis], [codes], 0)[0], codes
 
 
 @cython.cfunc
 def list_used(axis: Axis, used: cython.pointer[uint8_t], size: cython.Py_ssize_t) -> list:
     code: cython.Py_ssize_t
-    found: list = [axis.value(code) for code in range(size) if used[code]]
+    found: list = [axis.value(axis.window.base + code) for code in range(size) if used[code]]
     if axis.decode is not None:
         found = axis.decode(found)
     values: list = []
@@ -116,51 +117,25 @@ def align(counted, count: cython.Py_ssize_t):
     and changes nothing.
     """
     columns: list = counted.values
-    merged: list = []
-    column: cython.Py_ssize_t
-    for column in range(count):
-        merged += columns[column]
-    kind = type(merged[0]) if merged else None
+    if type(columns[0]) is tuple and columns[0] is columns[count - 1]:
+        return columns[0] or None
+    kind = type(columns[0][0]) if columns[0] else None
     if kind is not int and kind is not str and kind is not bool:
         return None
-    for value in merged:
-        if type(value) is not kind:
-            return None
-    merged.sort()
-    labels: list = merged[:1]
-    last = merged[0]
-    for value in merged:
-        if value is not last and value != last:
-            labels.append(value)
-            last = value
-    moves: list = [
-        None if columns[column] == labels else positions_in(labels, columns[column]) for column in range(count)
-    ]
+    places: dict = {}
+    column: cython.Py_ssize_t
     for column in range(count):
-        if moves[column] is False:
-            return None
+        for value in columns[column]:
+            if type(value) is not kind or places.get(value) == column:
+                return None
+            places[value] = column
+    labels = tuple(sorted(places))
+    for position, label in enumerate(labels):
+        places[label] = position
     codes: list = counted.codes
     for column in range(count):
-        if moves[column] is not None:
-            columns[column], codes[column] = labels, recode(codes[column], moves[column])
-    return tuple(labels)
-
-
-@cython.cfunc
-def positions_in(labels: list, values: list):
-    """Where each value is among the sorted labels, or False if one is listed twice."""
-    positions: list = []
-    at: cython.Py_ssize_t = 0
-    for value in values:
-        while at < len(labels) and labels[at] is not value and labels[at] != value:
-            at += 1
-        if at == len(labels):
-            # The values were not in order after all.
-            places: dict = {label: at for at, label in enumerate(labels)}
-            return [places.pop(value, None) for value in values] if len(set(values)) == len(values) else False
-        positions.append(at)
-        at += 1
-    return positions
+        columns[column], codes[column] = labels, recode(codes[column], [places[value] for value in columns[column]])
+    return labels
 
 
 def tally_if_plain(actual, predicted):
@@ -171,7 +146,7 @@ def tally_if_plain(actual, predicted):
     first, second = short_column(actual), short_column(predicted)
     if first is None or second is None or len(actual) != len(predicted):
         return None
-    counted = tally([first, second])
+    counted = tally([first, second], None, None, None, 2)
     labels = align(counted, 2)
     return None if labels is None else (counted, labels)
 

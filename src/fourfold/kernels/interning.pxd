@@ -22,6 +22,7 @@ cdef class Interner:
     cdef Entry* entries
     cdef uint32_t count
     cdef int bits
+    cdef int roomy_bits
     cdef bint out_of_memory
 
     cdef bint resize(self, int bits) noexcept nogil

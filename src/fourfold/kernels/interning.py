@@ -89,7 +89,9 @@ def find(interner: Interner, entry: cython.pointer[Entry]) -> uint32_t:
 
 class Interner:
     def __cinit__(self, rows: cython.Py_ssize_t):
-        if not self.resize(5 if rows < 4096 else 10):
+        # A collision is a mispredicted branch on every row that meets it, so many rows repay a nearly empty table.
+        self.roomy_bits = 0 if rows < 4096 else 11 if rows < 65536 else 14
+        if not self.resize(10 if self.roomy_bits else 6):
             raise MemoryError
 
     def __dealloc__(self):
@@ -138,8 +140,7 @@ class Interner:
         self.slots[at] = entry[0]
         self.slots[at].id, self.slots[at].text = self.count, cython.cast(Bytes, copy)
         self.entries[self.count] = self.slots[at]
-        # A collision is a mispredicted branch on every row that meets it, so small tables stay nearly empty.
-        sparseness: cython.int = 4 if 10 <= self.bits < 14 else 1
+        sparseness: cython.int = 4 if self.bits < self.roomy_bits else 1
         if self.count > mask >> sparseness and not self.resize(self.bits + 1):
             self.out_of_memory = True
         return self.count

@@ -1,13 +1,30 @@
-from libc.stdint cimport int64_t
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
 
+from fourfold.kernels.axes cimport Axis, Window
 from fourfold.kernels.chunks cimport Element
-from fourfold.kernels.interning cimport Bytes
 from fourfold.kernels.table cimport Table
 
-cdef struct Window:
-    int64_t base
-    int bits
+cdef struct Run:
+    void* start
+    Element element
+    Window window
 
-cdef Py_ssize_t count_pairs(
-    Table table, Element element, Bytes* columns, Py_ssize_t n, Window* windows
-) noexcept nogil
+cdef struct Target:
+    uint32_t* counters
+    Py_ssize_t lane
+    # Where the diagonal is counted apart: the indexes of the other rows, and how many there are.
+    uint64_t* others
+    Py_ssize_t waiting
+
+@cython.final
+cdef class Pairs:
+    cdef Table table
+    cdef Axis first
+    cdef Axis second
+    cdef Table diagonal
+
+    cdef Py_ssize_t count(self, Py_ssize_t row, Py_ssize_t n) except -1 nogil
+    cdef close(self)
+
+cdef Pairs new_pairs(Table table, Axis first, Axis second)

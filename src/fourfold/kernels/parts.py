@@ -3,10 +3,8 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.fourfold.kernels.axes import Axis
-from cython.cimports.fourfold.kernels.pairs import Window
-from cython.cimports.fourfold.kernels.platform import BLOCK
-from cython.cimports.fourfold.kernels.table import Cell
+from cython.cimports.fourfold.kernels.axes import Axis, Window
+from cython.cimports.fourfold.kernels.platform import BLOCK, BLOCK_OF_CELLS
 from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int64_t, uint64_t
 
 cnp.import_array()
@@ -27,7 +25,7 @@ class Part:
 
     def open(self, table, axes):
         index = cython.declare(uint64_t[BLOCK])
-        cells = cython.declare(Cell[BLOCK])
+        cells = cython.declare(uint64_t[BLOCK_OF_CELLS])
         axis: Axis
         position: cython.Py_ssize_t
         at: cython.Py_ssize_t
@@ -70,12 +68,12 @@ class Part:
     def pour(self, table, axes):
         old = cython.declare(uint64_t[BLOCK])
         new = cython.declare(uint64_t[BLOCK])
-        cells = cython.declare(Cell[BLOCK])
+        cells = cython.declare(uint64_t[BLOCK_OF_CELLS])
         position: cython.Py_ssize_t
         at: cython.Py_ssize_t
         cursor: cython.Py_ssize_t = 0
-        # All at once: cells arrive in hash order, and would pile up at one end of a table that grew with them.
-        table.reserve(self.cells)
+        if table.directory:
+            table.reserve(self.cells)
         while n := self.table.next_cells(cython.address(cursor), old, cells):
             shift: cython.int = self.table.bits
             for position in range(len(axes)):

@@ -36,8 +36,18 @@ cdef extern from "numpy/arrayobject.h" nogil:
 cdef enum:
     # Rows handled at a time: every buffer of a block stays in the first-level cache.
     BLOCK = 256
+    # The words in a block of weighted cells.
+    BLOCK_OF_CELLS = 4 * BLOCK
 
 cdef inline uint64_t load_word(const void* address) noexcept nogil:
     cdef uint64_t word
     memcpy(&word, address, 8)
     return word
+
+cdef inline bint any_in_line(const void* line) noexcept nogil:
+    """Whether any of 64 bytes is not 0."""
+    cdef uint64_t seen = 0
+    cdef int at
+    for at in range(8):
+        seen |= load_word(<const char*>line + 8 * at)
+    return seen != 0

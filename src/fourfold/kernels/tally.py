@@ -8,23 +8,20 @@ lay the table out again. Integers spread too far for a window are interned, like
 import math
 
 import cython
-from cython.cimports import numpy as cnp
 from cython.cimports.cpython.exc import PyErr_CheckSignals
-from cython.cimports.fourfold.kernels.axes import Axis, chunk_of, new_array
+from cython.cimports.fourfold.kernels.axes import Axis, chunk_of
 from cython.cimports.fourfold.kernels.chunks import Keys, Numbers
-from cython.cimports.fourfold.kernels.interning import Bytes, Interner
-from cython.cimports.fourfold.kernels.pairs import Window, count_pairs
+from cython.cimports.fourfold.kernels.interning import Interner
+from cython.cimports.fourfold.kernels.listing import list_cells, list_values
+from cython.cimports.fourfold.kernels.pairs import Pairs, new_pairs
 from cython.cimports.fourfold.kernels.parts import Part, same_layout
 from cython.cimports.fourfold.kernels.platform import BLOCK
-from cython.cimports.fourfold.kernels.table import Cell, Measures, Table, new_table
-from cython.cimports.libc.math import sqrt
-from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, int32_t, int64_t, uint64_t
+from cython.cimports.fourfold.kernels.table import Measures, Table, new_table
+from cython.cimports.libc.stdint import INT64_MAX, INT64_MIN, UINT32_MAX, int64_t, uint64_t
 from cython.cimports.libc.string import memcpy
 
 from fourfold.errors import InputError
 from fourfold.kernels import threads
-
-cnp.import_array()
 
 ROWS_BETWEEN_SIGNALS = cython.declare(cython.Py_ssize_t, 1 << 22)
 MOST_COLUMNS = cython.declare(cython.Py_ssize_t, 16)
@@ -37,7 +34,10 @@ class BadWeights(Exception):
 @cython.final
 @cython.cclass
 class Tally:
-    """Cell i has `values[c][codes[c][i]]` in column c. `norms` are the roots of the sums of squared weights."""
+    """Cell i has `values[c][codes[c][i]]` in column c. `norms` are the roots of the sums of squared weights.
+
+    Values in a tuple are ascending, distinct and plain labels of one type, shared by all the columns of labels.
+    """
 
     values = cython.declare(list, visibility="public")
     codes = cython.declare(list, visibility="public")
@@ -61,6 +61,7 @@ class Counter:
     pointers: cython.p_void[16]
     count: cython.Py_ssize_t
     table: Table
+    pairs: Pairs
     rows: Numbers
     weights: Numbers
     norms: Numbers
@@ -79,7 +80,8 @@ class Counter:
         self.axes, self.scale = [], scale
         for column in columns:
             axis: Axis = Axis.__new__(Axis)
-            axis.open(column)
+            # More than three wide windows might not fit in an index.
+            axis.open(column, len(columns) <= 3)
             self.axes.append(axis)
             self.pointers[self.count] = cython.cast(cython.p_void, axis)
             self.count += 1
@@ -145,10 +147,8 @@ class Counter:
             n: cython.Py_ssize_t = stop - row
             for position in range(self.count):
                 n = min(n, cython.cast(Axis, self.pointers[position]).rows_from(row))
-            if self.count == 2 and self.table.small and n > BLOCK:
-                done: cython.Py_ssize_t = self.pairs(
-                    cython.cast(Axis, self.pointers[0]), cython.cast(Axis, self.pointers[1]), row, n
-                )
+            if self.pairs is not None:
+                done: cython.Py_ssize_t = self.pairs.count(row, n)
                 row += done
                 n -= done
             n = min(n, BLOCK)
@@ -165,21 +165,6 @@ class Counter:
             row += n
         return row
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def pairs(self, first: Axis, second: Axis, row: cython.Py_ssize_t, n: cython.Py_ssize_t) -> cython.Py_ssize_t:
-        windows = cython.declare(Window[2])
-        columns = cython.declare(Bytes[2])
-        if first.interner is not None or second.interner is not None:
-            return 0
-        if first.chunk.element != second.chunk.element or not first.chunk.plain() or not second.chunk.plain():
-            return 0
-        windows[0], windows[1] = first.window, second.window
-        columns[0] = first.chunk.data + (row - first.chunk_start) * first.chunk.stride
-        columns[1] = second.chunk.data + (row - second.chunk_start) * second.chunk.stride
-        return count_pairs(self.table, first.chunk.element, columns, n, windows)
-
     def run(self):
         row: cython.Py_ssize_t = self.start
         stop: cython.Py_ssize_t
@@ -194,6 +179,7 @@ class Counter:
             if row < stop:
                 self.make_room(row)
             PyErr_CheckSignals()
+        self.close_pairs()
         self.heaviest = max(self.heaviest, self.table.heaviest)
 
     @cython.cfunc
@@ -201,6 +187,7 @@ class Counter:
         """Lay the table out so that it holds what it has, and the block that starts at this row."""
         position: cython.Py_ssize_t
         axis: Axis
+        self.close_pairs()
         old: Part = self.as_part() if self.table is not None else None
         n: cython.Py_ssize_t = min(self.stop - row, BLOCK)
         for axis in self.axes:
@@ -212,6 +199,14 @@ class Counter:
             else:
                 axis.fit(row, n, old.lows[position], old.highs[position])
         self.rebuild([] if old is None else [old])
+        if self.count == 2 and self.rows is None and self.weights is None and BLOCK < self.total < UINT32_MAX:
+            self.pairs = new_pairs(self.table, self.axes[0], self.axes[1])
+
+    @cython.cfunc
+    def close_pairs(self):
+        if self.pairs is not None:
+            self.pairs.close()
+            self.pairs = None
 
     @cython.cfunc
     def as_part(self) -> Part:
@@ -243,7 +238,8 @@ class Counter:
     def absorb(self, other: Counter):
         position: cython.Py_ssize_t
         self.heaviest = max(self.heaviest, other.heaviest)
-        if same_layout(self.axes, other.axes) and self.table.add_table(other.table):
+        if same_layout(self.axes, other.axes):
+            self.table.add_table(other.table)
             return
         mine: Part = self.as_part()
         theirs: Part = other.as_part()
@@ -258,46 +254,11 @@ class Counter:
         self.rebuild([mine, theirs])
 
     @cython.cfunc
-    def result(self) -> Tally:
-        index = cython.declare(uint64_t[BLOCK])
-        cells = cython.declare(Cell[BLOCK])
-        position: cython.Py_ssize_t
-        at: cython.Py_ssize_t
-        size: cython.Py_ssize_t = self.table.settle()
+    def result(self, labels: cython.Py_ssize_t) -> Tally:
         result: Tally = Tally.__new__(Tally)
-        result.rows, result.values = new_array(size, cnp.NPY_INT64), []
-        result.codes = [new_array(size, cnp.NPY_INT32) for _ in range(self.count)]
-        if self.weights is not None:
-            result.weights, result.norms = new_array(size, cnp.NPY_FLOAT64), new_array(size, cnp.NPY_FLOAT64)
-        cursor: cython.Py_ssize_t = 0
-        done: cython.Py_ssize_t = 0
-        while n := self.table.next_cells(cython.address(cursor), index, cells):
-            rows = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(result.rows)) + done
-            for at in range(n):
-                rows[at] = cells[at].rows
-            if self.weights is not None:
-                weights = cython.cast(cython.p_double, cnp.PyArray_DATA(result.weights)) + done
-                norms = cython.cast(cython.p_double, cnp.PyArray_DATA(result.norms)) + done
-                for at in range(n):
-                    weights[at] = cells[at].weight + cells[at].rounding
-                    # The squares of weights far below the heaviest vanish, but a norm is never less than this.
-                    least: cython.double = weights[at] / sqrt(rows[at]) if cells[at].squares < 1e-300 else 0
-                    norms[at] = max(sqrt(cells[at].squares) / self.scale, least)
-            shift: cython.int = self.table.bits
-            for position in range(self.count):
-                bits: cython.int = cython.cast(Axis, self.pointers[position]).window.bits
-                mask: uint64_t = (1 << bits) - 1
-                codes = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(result.codes[position])) + done
-                shift -= bits
-                for at in range(n):
-                    codes[at] = index[at] >> shift & mask
-            done += n
-        if done < size:
-            result.rows, result.codes = result.rows[:done], [array[:done] for array in result.codes]
-            if self.weights is not None:
-                result.weights, result.norms = result.weights[:done], result.norms[:done]
-        for position in range(self.count):
-            result.values.append(cython.cast(Axis, self.axes[position]).compact(result.codes[position], position))
+        result.codes, result.rows, result.weights, result.norms = list_cells(self.table, self.axes, self.scale)
+        # A row that stands for no rows leaves an interned label that no cell has.
+        result.values = list_values(self.axes, result.codes, labels if self.rows is None else 0)
         return result
 
 
@@ -335,11 +296,16 @@ def run_counters(counters: list):
     threads.run(Counter.run, counters, cancel)
 
 
-def tally(columns: list, rows=None, weights=None, norms=None):
-    """Tally columns of equal length. A row stands for `rows` rows, with its `weights` and `norms`, if given."""
+def tally(columns: list, rows=None, weights=None, norms=None, labels: cython.Py_ssize_t = 0):
+    """Tally columns of equal length. A row stands for `rows` rows, with its `weights` and `norms`, if given.
+
+    The first so many columns hold `labels`, which they may then share.
+    """
+    if not 0 <= labels <= len(columns):
+        raise ValueError("more columns of labels than columns")
     counter: Counter = count_all(columns, rows, weights, norms, 1.0)
     if weights is None:
-        return counter.result()
+        return counter.result(labels)
     heaviest = cython.declare(cython.double)
     memcpy(cython.address(heaviest), cython.address(counter.heaviest), 8)
     if not 0 <= heaviest < math.inf:
@@ -347,7 +313,7 @@ def tally(columns: list, rows=None, weights=None, norms=None):
     if heaviest and not 1e-100 < heaviest < 1e100:
         # Their squares would leave the range of a double.
         counter = count_all(columns, rows, weights, norms, 2.0 ** min(-math.frexp(heaviest)[1], 1000))
-    result: Tally = counter.result()
+    result: Tally = counter.result(labels)
     if heaviest > 1e280 and not math.isfinite(sum(result.weights.tolist())):
         raise BadWeights
     return result

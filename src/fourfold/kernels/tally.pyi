@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -7,14 +8,14 @@ from fourfold.kernels.axes import Column
 class BadWeights(Exception): ...
 
 class Tally:
-    values: list[list[Any]]
+    values: list[Sequence[Any]]
     codes: list[NDArray[Any]]
     rows: NDArray[Any] | None
     weights: NDArray[Any] | None
     norms: NDArray[Any] | None
     def __init__(
         self,
-        values: list[list[Any]],
+        values: list[Sequence[Any]],
         codes: list[NDArray[Any]],
         rows: NDArray[Any] | None,
         weights: NDArray[Any] | None = None,
@@ -26,4 +27,5 @@ def tally(
     rows: NDArray[Any] | None = None,
     weights: NDArray[Any] | None = None,
     norms: NDArray[Any] | None = None,
+    labels: int = 0,
 ) -> Tally: ...

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fourfold.aliases import Array
+from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, plural
 from fourfold.kernels.axes import TooManyValues
 from fourfold.kernels.encoding import encode, recode
@@ -101,7 +101,7 @@ def count(
     try:
         if request.scores:
             return _count_scores(request, names, columns, where, rows, weights, norms)
-        return Reading(tally(columns[:keys], rows, weights, norms), names)
+        return Reading(tally(columns[:keys], rows, weights, norms, keys - request.by), names)
     except TooManyValues as error:
         raise too_many_values(names[error.position], error.position >= keys - request.by) from None
     except BadWeights:
@@ -127,12 +127,13 @@ def _count_scores(
         counted = tally(
             [*columns[:keys], reached(scores[0], thresholds_for(types[0], request.grid))], rows, weights, norms
         )
-        steps = floors(request.grid)[counted.values.pop()][counted.codes.pop()]
+        steps = floors(request.grid).take(counted.values.pop())[counted.codes.pop()]
         return Reading(counted, names, [steps], [steps.dtype])
     if weights is not None:
         weights = weights.astype(np.float64, copy=False)
         check_weights(weights, names[-1], where)
-    values, codes = [], []
+    values: list[Sequence[Label]] = []
+    codes = []
     for position, column in enumerate(columns[:keys]):
         try:
             found, places = encode(column)
@@ -148,7 +149,8 @@ def kept(reading: Reading, keep: Array | slice) -> Reading:
     """Some of the cells, with only the values that they use."""
     old = reading.tally
     rows, weights, norms = (None if array is None else array[keep] for array in (old.rows, old.weights, old.norms))
-    values, codes = [], []
+    values: list[Sequence[Label]] = []
+    codes = []
     for known, column in zip(old.values, old.codes):
         used, places = encode(column[keep])
         values.append([known[code] for code in used])
@@ -173,7 +175,8 @@ def joined(request: Request, readings: Iterable[Reading]) -> Reading | None:
 
 def folded(request: Request, readings: list[Reading]) -> Reading:
     first, tallies = readings[0], [reading.tally for reading in readings]
-    values, codes = [], []
+    values: list[Sequence[Label]] = []
+    codes = []
     for column in range(len(first.tally.values)):
         found = [[*map(plain_key, part.values[column])] for part in tallies]
         positions = {value: position for position, value in enumerate(union(found))}
