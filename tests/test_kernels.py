@@ -159,7 +159,7 @@ def test_texts_that_differ_in_one_byte_at_every_length(rng):
     safe = [text for text in rows if text != "\ud800"]
     encoded = [text.encode() for text in safe]
     offsets = np.cumsum([0, *map(len, encoded)])
-    by_offsets = OffsetText(offsets, np.frombuffer(b"".join(encoded), "u1").copy(), "utf-8")
+    by_offsets = OffsetText(offsets, np.frombuffer(b"".join(encoded), "u1").copy(), True)
     for column, expected in [
         (Column([Objects(rows)]), rows),
         (np.array(rows), rows),
@@ -182,11 +182,25 @@ def test_bits_and_validity_at_every_offset(rng, first_bit):
         assert cells_of(tally([column])) == plain_count(expected)
 
 
+@pytest.mark.parametrize("dtype", ["i1", "i8", "u8", "f8", "?"])
+def test_nulls_among_numbers(rng, parts, dtype):
+    for palette in palettes(dtype):
+        for size in (200, 3000, 70_001):
+            a, p = np.sort(rng.choice(palette, size)), rng.choice(palette, size)
+            null = rng.random(size) < 0.1
+            null[size // 2 :] = False
+            column = Column([chunks.Numbers(a[: size // 2]).masked(null[: size // 2]), chunks.Numbers(a[size // 2 :])])
+            expected = np.where(null, None, a.astype(object)).tolist()
+            assert cells_of(tally([column, p], labels=2)) == plain_count(expected, p.tolist())
+            values, codes = encode(column)
+            assert [values[code] for code in codes] == expected
+
+
 def test_damaged_buffers_are_refused():
     text = np.zeros(8, "u1")
     view = np.array([20, 0, 0, 0], "i4")
-    damaged = [OffsetText(np.array(offsets, "i4"), text, "utf-8") for offsets in ([0, 9], [4, 2], [-1, 3])]
-    damaged += [ViewText(view.view("u1"), buffers, "utf-8") for buffers in ([], [text])]
+    damaged = [OffsetText(np.array(offsets, "i4"), text, True) for offsets in ([0, 9], [4, 2], [-1, 3])]
+    damaged += [ViewText(view.view("u1"), buffers, True) for buffers in ([], [text])]
     for chunk in damaged:
         with pytest.raises(ff.InputError, match="damaged"):
             tally([Column([chunk])])

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import chain
 from numbers import Number
 from typing import Any
 
@@ -22,6 +23,7 @@ NOT_ONE_VALUE = (
 )
 # What people and programs write in a cell for "no value".
 MISSING_WORDS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n"})
+_PLAIN_TYPES = frozenset({int, str, bool, type(None)})
 
 
 def family(label: Label) -> str:
@@ -67,7 +69,7 @@ def _sort_key(label: Label) -> tuple[Any, ...]:
 
 def union(groups: Iterable[Iterable[Label]]) -> list[Label]:
     """Each label once, in order of first sight. True stays True only while every number is a boolean."""
-    labels = [label for group in groups for label in group]
+    labels = list(chain.from_iterable(groups))
     kinds = set(map(type, labels))
     if bool in kinds and int in kinds:
         labels = [int(label) if type(label) is bool else label for label in labels]
@@ -179,6 +181,10 @@ def plain(value: Any) -> Label:
     return value
 
 
+def all_plain(values: Sequence[Any], convert: Callable[[Any], Label] = plain) -> list[Label]:
+    return list(values if set(map(type, values)) <= _PLAIN_TYPES else map(convert, values))
+
+
 def as_positive(given: Any, spell: Callable[[Any], Label] = plain) -> Label | None:
     if given is None:
         return None
@@ -195,9 +201,9 @@ def plain_key(value: Any) -> Label:
 def declared(labels: Iterable[Any]) -> tuple[Label, ...]:
     if isinstance(labels, (str, bytes)) or not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) == 0:
         raise InputError(f"labels= is a list of labels, such as ['ham', 'spam']; got {shown(labels)}.")
-    given = labels.tolist() if hasattr(labels, "tolist") else list(labels)
-    if not set(map(type, given)) <= {int, str}:
-        given = [plain(label) for label in given]
+    if isinstance(labels, range) and labels:
+        return tuple(labels)
+    given = all_plain(labels.tolist() if hasattr(labels, "tolist") else list(labels))
     if isinstance(labels, (set, frozenset)):
         given = ascending(given)
     distinct = set(given)

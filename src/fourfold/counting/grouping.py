@@ -1,10 +1,6 @@
-"""From a labelled reading to one result, or to one for each group."""
+"""Sorting the cells of a reading into groups."""
 
 from __future__ import annotations
-
-from collections.abc import Callable
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -12,20 +8,16 @@ from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting.rules import Labelled
 from fourfold.kernels.axes import TooManyValues
-from fourfold.kernels.encoding import encode
-from fourfold.kernels.tally import Tally
-from fourfold.results.base import Origin
-from fourfold.results.groups import Groups
+from fourfold.kernels.encoding import encode, recode
+from fourfold.results.base import Origin, cached
 from fourfold.sources import batches
 from fourfold.sources.request import Reading
-
-Build = Callable[[Array | slice | None, Origin], Any]
 
 
 def _keys_of(reading: Reading, by: int) -> tuple[list[Label], Array]:
     """Group keys, and each cell's position among them."""
-    tally: Tally = reading.tally
-    columns = [[label_rules.plain_key(value) for value in values] for values in tally.values[-by:]]
+    tally = reading.tally
+    columns = [label_rules.all_plain(values, label_rules.plain_key) for values in tally.values[-by:]]
     if by == 1:
         return columns[0], tally.codes[-1]
     keys, codes = [(value,) for value in columns[0]], tally.codes[-by]
@@ -38,25 +30,46 @@ def _keys_of(reading: Reading, by: int) -> tuple[list[Label], Array]:
     return keys, codes
 
 
-def groups(labelled: Labelled, by: int, build: Build) -> Groups[Any]:
-    """`build(cells, origin)` makes the result of some cells, or of all for None. It runs on first use."""
-    parts = (labelled.reading, *labelled.left_out)
-    found = [_keys_of(part, by) for part in parts]
-    keys = label_rules.ascending(label_rules.union(keys for keys, _ in found))
-    positions = dict(zip(keys, range(len(keys))))
-    narrow = np.uint16 if len(keys) < 1 << 16 else np.int32
-    owners = [np.array([positions[key] for key in own], narrow).take(codes) for own, codes in found]
-    skipped = np.zeros((2, len(keys)), np.int64)
-    for counts, part, owner in zip(skipped, parts[1:], owners[1:]):
-        np.add.at(counts, owner, 1 if part.tally.rows is None else part.tally.rows)  # type: ignore[arg-type]
+class Grouping:
+    """The groups of a reading in order, and which cells each has."""
 
-    @cache
-    def layout() -> tuple[Array, list[int]]:
-        return owners[0].argsort(kind="stable"), [0, *np.bincount(owners[0], minlength=len(keys)).cumsum().tolist()]
+    def __init__(self, labelled: Labelled, by: int) -> None:
+        parts = (labelled.reading, *labelled.left_out)
+        found = [_keys_of(part, by) for part in parts]
+        self.keys = label_rules.ascending(label_rules.union(keys for keys, _ in found))
+        self._listed = found[0][0]
+        self._owners, *of_left_out = (self._positions_of(*each) for each in found)
+        self._origin = labelled.origin
+        self._skipped = np.zeros((2, len(self.keys)), np.int64)
+        for counts, part, owners in zip(self._skipped, parts[1:], of_left_out):
+            np.add.at(counts, owners, 1 if part.tally.rows is None else part.tally.rows)
 
-    def build_group(position: int) -> Any:
-        order, bounds = layout()
-        origin = Origin(skipped.item(0, position), skipped.item(1, position), labelled.origin.independent)
-        return build(order[bounds[position] : bounds[position + 1]], origin)
+    def _positions_of(self, keys: list[Label], codes: Array) -> Array:
+        if keys != self.keys:
+            positions = dict(zip(self.keys, range(len(self.keys))))
+            codes = recode(codes, [positions[key] for key in keys])
+        # NumPy sorts 16-bit numbers by radix.
+        return codes.astype(np.uint16) if len(self.keys) <= 1 << 16 else codes
 
-    return Groups(keys, build_group, lambda: build(None, labelled.origin))
+    @cached
+    def is_distinct(self) -> bool:
+        """Whether no two of the tally's values stand for one group."""
+        return len(set(self._listed)) == len(self._listed)
+
+    @cached
+    def order(self) -> Array:
+        """The cells, group after group."""
+        return self._owners.argsort(kind="stable")
+
+    @cached
+    def bounds(self) -> list[int]:
+        return [0, *np.bincount(self._owners, minlength=len(self.keys)).cumsum().tolist()]
+
+    def span(self, position: int) -> slice:
+        """Where a group's cells are in the order."""
+        return slice(self.bounds[position], self.bounds[position + 1])
+
+    def origin(self, position: int) -> Origin:
+        if not (self._origin.ignored or self._origin.dropped):
+            return self._origin
+        return self._origin._replace(ignored=self._skipped.item(0, position), dropped=self._skipped.item(1, position))

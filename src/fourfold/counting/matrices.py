@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from fourfold import labels as label_rules
 from fourfold import sources
-from fourfold.aliases import Label
+from fourfold.aliases import Array, Label
 from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.rules import Labelled
 from fourfold.kernels.encoding import recode, tally_if_plain
-from fourfold.results.base import NOTHING_LEFT_OUT, Origin
+from fourfold.kernels.margins import four_counts
+from fourfold.results.base import NOTHING_LEFT_OUT
 from fourfold.results.cells import Cells
 from fourfold.results.counts import Counts
 from fourfold.results.matrix import ConfusionMatrix
@@ -65,18 +67,31 @@ def results_of(labelled: Labelled, by: int, columns: int, make: Any) -> Any:
     cells, distinct = cells_of(labelled, columns)
     if not by:
         return make(labelled.labels, settled(cells, distinct), labelled.ordered, labelled.origin)
-    from fourfold.counting.grouping import groups
+    return _grouped(labelled, by, cells, distinct, make)
 
-    distinct = distinct and all(
-        len(set(map(label_rules.plain_key, values))) == len(values) for values in labelled.reading.tally.values[-by:]
-    )
 
-    def build(which: Any, origin: Origin) -> Any:
-        own = settled(cells, False) if which is None else settled(cells.take(which), distinct)
-        return make(labelled.labels, own, labelled.ordered, origin)
+def _grouped(labelled: Labelled, by: int, cells: Cells, distinct: bool, make: Any) -> Groups[Any]:
+    from fourfold.counting.grouping import Grouping
+    from fourfold.results import stacked
+    from fourfold.results.groups import Groups
 
-    labelled.reading.locate = None
-    return groups(labelled, by, build)
+    grouping = Grouping(labelled, by)
+    labels, ordered, origin = labelled.labels, labelled.ordered, labelled.origin
+    by_group = cache(lambda: cells.take(grouping.order))
+
+    def build(position: int) -> Any:
+        own = settled(by_group().take(grouping.span(position)), distinct and grouping.is_distinct)
+        return make(labels, own, ordered, grouping.origin(position))
+
+    def stack() -> Array | None:
+        if make is not ConfusionMatrix or not stacked.is_affordable(
+            len(grouping.keys), len(labels), len(cells.amounts)
+        ):
+            return None
+        (actual, predicted), amounts, _ = by_group()
+        return four_counts(actual, predicted, amounts, len(labels), grouping.bounds)
+
+    return Groups(grouping.keys, build, lambda: make(labels, settled(cells, False), ordered, origin), stack)
 
 
 def positive_of(labelled: Labelled, positive: Label, options: Options) -> Label:
@@ -130,7 +145,7 @@ def binary(
         return matrix._binary(label_rules.choose_positive(label_rules.as_positive(positive), matrix._labels, False))
     labelled, groups = labelled_rows({"actual": actual, "predicted": predicted}, by, options)
     chosen = positive_of(labelled, positive, options)
-    return results_of(labelled, groups, 2, lambda *parts: ConfusionMatrix(*parts)._binary(chosen))
+    return results_of(labelled, groups, 2, ConfusionMatrix)._binary(chosen)
 
 
 @overload

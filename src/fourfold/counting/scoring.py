@@ -101,7 +101,8 @@ def scores_maker(labelled: Labelled, positive: Label, grid: Array | None) -> Any
 def grouped(labelled: Labelled, by: int, make: Any) -> Any:
     if not by:
         return make(None, labelled.origin)
-    from fourfold.counting.grouping import groups
+    from fourfold.counting.grouping import Grouping
+    from fourfold.results.groups import Groups
 
     # Groups are built on first use, and must not see what the caller does to the arrays meanwhile.
     reading, tally = labelled.reading, labelled.reading.tally
@@ -109,7 +110,12 @@ def grouped(labelled: Labelled, by: int, make: Any) -> Any:
     shared = tally.norms is tally.weights
     tally.rows, tally.weights = (None if array is None else array.copy() for array in (tally.rows, tally.weights))
     tally.norms = tally.weights if shared else tally.norms
-    return groups(labelled, by, make)
+    grouping = Grouping(labelled, by)
+    return Groups(
+        grouping.keys,
+        lambda position: make(grouping.order[grouping.span(position)], grouping.origin(position)),
+        lambda: make(None, labelled.origin),
+    )
 
 
 @overload

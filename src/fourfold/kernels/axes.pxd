@@ -36,6 +36,8 @@ cdef class Axis:
     cdef Axis copy(self)
     cdef Py_ssize_t rows_from(self, Py_ssize_t row) except -1 nogil
     cdef int read(self, Py_ssize_t row, Py_ssize_t n, int64_t* buffer) except -1 nogil
+    cdef void make_way_for_nulls(self, Py_ssize_t row, Py_ssize_t n, int64_t* buffer) noexcept nogil
+    cdef int64_t word(self, int64_t key) noexcept
     cdef check(self, Py_ssize_t position)
     cdef cover(self, int64_t low, int64_t high)
     cdef fit(self, Py_ssize_t row, Py_ssize_t n, int64_t low, int64_t high)

@@ -3,10 +3,10 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.fourfold.kernels.chunks import Chunk, Numbers
+from cython.cimports.fourfold.kernels.chunks import Chunk, Numbers, keep_valid
 from cython.cimports.fourfold.kernels.interning import Interner
 from cython.cimports.fourfold.kernels.platform import BLOCK
-from cython.cimports.libc.stdint import int64_t
+from cython.cimports.libc.stdint import int64_t, uint8_t, uint64_t
 
 from fourfold.kernels.objects import Objects
 from fourfold.kernels.texts import FixedText, VariableText
@@ -80,7 +80,7 @@ class Axis:
             self.length += chunk.length
             interned |= chunk.interned
             self.has_nulls |= chunk.nulls != cython.NULL
-        if interned or self.has_nulls:
+        if interned:
             self.interner = Interner(self.length)
         self.chunk, self.next_chunk, self.window.bits = self.chunks[0], 1, 1
         self.widest = min(max(NARROW_WINDOW, 32 * self.length), WIDE_WINDOW) if wide else NARROW_WINDOW
@@ -106,9 +106,27 @@ class Axis:
         """Point `keys` at a block's keys, in the buffer or where they already lie."""
         if self.interner is None:
             self.keys = cython.cast(Numbers, self.chunk).load(row - self.chunk_start, n, buffer)
+            if self.has_nulls:
+                self.make_way_for_nulls(row, n, buffer)
             return 0
         self.keys = buffer
         return self.chunk.intern(row - self.chunk_start, n, buffer, self.interner)
+
+    def make_way_for_nulls(self, row, n, buffer):
+        """Key 0 stands for null, as among ids, so numbers from 0 up move on by one."""
+        valid = cython.declare(uint8_t[BLOCK])
+        keys: Keys = self.keys
+        at: cython.Py_ssize_t
+        for at in range(n):
+            key: uint64_t = keys[at]
+            buffer[at] = key + (~key >> 63)
+        if self.chunk.validity(row - self.chunk_start, n, valid):
+            keep_valid(buffer, valid, n, buffer)
+        self.keys = buffer
+
+    def word(self, key):
+        """What the chunks have for a key in the window that is not null."""
+        return key - (self.has_nulls and key > 0)
 
     def check(self, position):
         if self.interner is not None and self.interner.out_of_memory:
@@ -139,9 +157,8 @@ class Axis:
             if low > high and self.chunk.length > 16 * BLOCK:
                 # A look along the whole chunk spares sorted rows a new layout at every doubling.
                 for at in range(17):
-                    sampled: cython.Py_ssize_t = (self.chunk.length - 1) * at // 16
-                    key: int64_t = cython.cast(Numbers, self.chunk).load(sampled, 1, buffer)[0]
-                    low, high = min(low, key), max(high, key)
+                    self.read(self.chunk_start + (self.chunk.length - 1) * at // 16, 1, buffer)
+                    low, high = min(low, self.keys[0]), max(high, self.keys[0])
             self.read(row, n, buffer)
             for at in range(n):
                 low, high = min(low, self.keys[at]), max(high, self.keys[at])
@@ -160,14 +177,14 @@ class Axis:
         """This axis's key for a code of another axis over the same column."""
         if source.interner is None:
             key: int64_t = source.window.base + code
-            return key if self.interner is None else self.interner.add_word(key, 8)
+            if self.interner is None or (self.has_nulls and key == 0):
+                return key
+            return self.interner.add_word(self.word(key), 8)
         if source.interner is self.interner or code == 0:
             return code
-        if self.interner is None:
-            return source.interner.entries[code].head
         return self.interner.add(source.interner.entries + code)
 
     def value(self, key):
-        if self.interner is not None and key == 0:
+        if key == 0 and (self.has_nulls or self.interner is not None):
             return None
-        return self.chunk.value(key, self.interner)
+        return self.chunk.value(self.word(key) if self.interner is None else key, self.interner)

@@ -16,6 +16,8 @@ from fourfold.kernels.tally import tally
 
 cnp.import_array()
 
+Code = cython.fused_type(uint8_t, int32_t)
+
 
 def encode(column):
     """Values, and each row's position among them: one byte a row while they are few.
@@ -110,6 +112,53 @@ def recode(codes: cnp.ndarray, mapping):
     return result
 
 
+def close_up(columns: list, size: cython.Py_ssize_t):
+    """Which of so many values these arrays of codes use. The codes become positions among those, in place."""
+    marks: int32_t[::1] = np.zeros(size + 1, np.int32)
+    used: list = []
+    at: cython.Py_ssize_t
+    for codes in columns:
+        visit(codes, cython.address(marks[0]), size, False)
+    for at in range(size):
+        if marks[at]:
+            marks[at] = len(used)
+            used.append(at)
+    for codes in columns if len(used) < size else ():
+        visit(codes, cython.address(marks[0]), size, True)
+    return used
+
+
+@cython.cfunc
+def visit(codes: cnp.ndarray, places: cython.pointer[int32_t], size: cython.size_t, moving: cython.bint):
+    n: cython.Py_ssize_t = cnp.PyArray_SIZE(codes)
+    if not cnp.PyArray_ISCARRAY(codes) or cnp.PyArray_TYPE(codes) not in (cnp.NPY_UINT8, cnp.NPY_INT32):
+        raise TypeError("codes are uint8 or int32, side by side")
+    if cnp.PyArray_TYPE(codes) == cnp.NPY_UINT8:
+        visit_typed(cython.cast(cython.pointer[uint8_t], cnp.PyArray_DATA(codes)), n, places, size, moving)
+    else:
+        visit_typed(cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(codes)), n, places, size, moving)
+
+
+@cython.cfunc
+def visit_typed(
+    codes: cython.pointer[Code],
+    n: cython.Py_ssize_t,
+    places: cython.pointer[int32_t],
+    size: cython.size_t,
+    moving: cython.bint,
+):
+    """Mark each code's place, or move the code to it."""
+    at: cython.Py_ssize_t
+    for at in range(n):
+        code: cython.size_t = codes[at]
+        if code >= size:
+            raise IndexError("a code has no value")
+        if moving:
+            codes[at] = places[code]
+        else:
+            places[code] = 1
+
+
 def align(counted, count: cython.Py_ssize_t):
     """Put a tally's first columns on one sorted tuple of values, and return it.
 
@@ -154,8 +203,12 @@ def tally_if_plain(actual, predicted):
 @cython.cfunc
 def short_column(column):
     if cnp.PyArray_CheckExact(column):
-        numbers: cython.bint = cnp.PyArray_NDIM(column) == 1 and cnp.PyArray_TYPE(column) <= cnp.NPY_DOUBLE
-        return column if numbers and 0 < cnp.PyArray_SIZE(column) <= 20_000 else None
+        if cnp.PyArray_NDIM(column) != 1 or not 0 < cnp.PyArray_SIZE(column) <= 20_000:
+            return None
+        kind: cython.int = cnp.PyArray_TYPE(column)
+        if kind == cnp.NPY_OBJECT:
+            return column if type(column[0]) in (str, int, bool) else None
+        return column if kind <= cnp.NPY_DOUBLE or kind == cnp.NPY_UNICODE or kind == cnp.NPY_VSTRING else None
     if type(column) is list and 0 < len(column) <= 20_000 and type(column[0]) in (str, int, bool):
         return Column([Objects(column)])
     return None

@@ -113,9 +113,9 @@ def are_close_windows(axes: list, count: cython.Py_ssize_t) -> cython.bint:
     position: cython.Py_ssize_t
     for position in range(count):
         axis: Axis = axes[position]
-        if axis.interner is not None or axis.decode is not None or abs(axis.window.base - base) > axis.widest:
+        if axis.interner is not None or axis.decode is not None or axis.has_nulls:
             return False
-        if axis.chunk.element == UINT64 and axis.window.base < 0:
+        if abs(axis.window.base - base) > axis.widest or (axis.chunk.element == UINT64 and axis.window.base < 0):
             return False
     return True
 

@@ -25,10 +25,11 @@ def add_up(
     n: cython.Py_ssize_t,
     classes: cython.size_t,
     tp: cython.pointer[Amount],
+    step: cython.Py_ssize_t,
 ):
-    fp: cython.pointer[Amount] = tp + classes
-    fn: cython.pointer[Amount] = fp + classes
-    tn: cython.pointer[Amount] = fn + classes
+    fp: cython.pointer[Amount] = tp + step
+    fn: cython.pointer[Amount] = fp + step
+    tn: cython.pointer[Amount] = fn + step
     cell: cython.Py_ssize_t
     k: cython.size_t
     total: Amount = 0
@@ -37,11 +38,11 @@ def add_up(
         column: cython.size_t = predicted[cell]
         if row >= classes or column >= classes:
             raise IndexError("a cell is outside the matrix")
-        if row == column:
-            tp[row] += counts[cell]
-        else:
-            fn[row] += counts[cell]
-            fp[column] += counts[cell]
+        # With no branch, since the cells of small groups are right and wrong in no pattern.
+        wrong: Amount = counts[cell] * (row != column)
+        tp[row] += counts[cell] - wrong
+        fn[row] += wrong
+        fp[column] += wrong
     for k in range(classes):
         total += tp[k] + fn[k]
     for k in range(classes):
@@ -56,22 +57,34 @@ def add_up(
             tn[k] = rest
 
 
-def four_counts(actual: cnp.ndarray, predicted: cnp.ndarray, counts: cnp.ndarray, classes: cnp.npy_intp):
-    """Rows tp, fp, fn and tn, with a column for each class against the rest."""
+def four_counts(actual: cnp.ndarray, predicted: cnp.ndarray, counts: cnp.ndarray, classes: cnp.npy_intp, bounds=None):
+    """Rows tp, fp, fn and tn, with a column for each class against the rest.
+
+    With `bounds`, the cells from each bound to the next are a matrix, and the result has a middle axis for those.
+    """
     n: cython.Py_ssize_t = cnp.PyArray_SIZE(counts)
     kind: cython.int = cnp.NPY_FLOAT64 if cnp.PyArray_ISFLOAT(counts) else cnp.NPY_INT64
     actual, predicted = packed(actual, cnp.NPY_INT32, n), packed(predicted, cnp.NPY_INT32, n)
     counts = packed(counts, kind, n)
-    shape = cython.declare(cnp.npy_intp[2], [4, classes])
-    four: cnp.ndarray = cnp.PyArray_ZEROS(2, shape, kind, 0)
-    rows = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(actual))
-    columns = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(predicted))
-    given, out = cnp.PyArray_DATA(counts), cnp.PyArray_DATA(four)
-    if kind == cnp.NPY_FLOAT64:
-        add_up(rows, columns, cython.cast(cython.p_double, given), n, classes, cython.cast(cython.p_double, out))
-    else:
-        whole = cython.cast(cython.pointer[int64_t], given)
-        add_up(rows, columns, whole, n, classes, cython.cast(cython.pointer[int64_t], out))
+    ends: list = [0, n] if bounds is None else bounds
+    matrices: cython.Py_ssize_t = len(ends) - 1
+    shape = cython.declare(cnp.npy_intp[3], [4, classes if bounds is None else matrices, classes])
+    four: cnp.ndarray = cnp.PyArray_ZEROS(2 if bounds is None else 3, shape, kind, 0)
+    matrix: cython.Py_ssize_t
+    for matrix in range(matrices):
+        start: cython.Py_ssize_t = ends[matrix]
+        stop: cython.Py_ssize_t = ends[matrix + 1]
+        if not 0 <= start <= stop <= n:
+            raise IndexError("bounds out of range")
+        rows = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(actual)) + start
+        columns = cython.cast(cython.pointer[int32_t], cnp.PyArray_DATA(predicted)) + start
+        given = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(counts)) + start
+        out = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(four)) + matrix * classes
+        if kind == cnp.NPY_FLOAT64:
+            weights, sums = cython.cast(cython.p_double, given), cython.cast(cython.p_double, out)
+            add_up(rows, columns, weights, stop - start, classes, sums, matrices * classes)
+        else:
+            add_up(rows, columns, given, stop - start, classes, out, matrices * classes)
     return four
 
 

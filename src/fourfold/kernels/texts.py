@@ -27,7 +27,7 @@ Offset = cython.fused_type(int32_t, int64_t)
 
 @cython.cclass
 class Text(Chunk):
-    encoding: object
+    is_unicode: cython.bint
     low: Bytes
     high: Bytes
 
@@ -68,8 +68,11 @@ class Text(Chunk):
     def value(self, key: int64_t, interner: Interner):
         entry: cython.pointer[Entry] = interner.entries + key
         start = cython.cast(cython.p_char, entry.text) if entry.size > 16 else cython.cast(cython.p_char, entry)
-        raw: bytes = start[: entry.size]
-        return raw if self.encoding is None else raw.decode(self.encoding, "surrogatepass")
+        return self.decoded(start, entry.size)
+
+    @cython.cfunc
+    def decoded(self, text: cython.p_char, size: cython.Py_ssize_t):
+        return text[:size].decode("utf-8", "surrogatepass") if self.is_unicode else text[:size]
 
 
 @cython.cclass
@@ -83,7 +86,7 @@ class FixedText(Text):
         if array.itemsize > LENGTH_MASK:
             raise InputError("A label is over a gigabyte long. Check that the right column was given.")
         self.interned, self.width = True, array.itemsize
-        self.encoding = "utf-32-le" if array.dtype.kind == "U" else None
+        self.is_unicode = cnp.PyArray_TYPE(self.owner) == cnp.NPY_UNICODE
         if self.stride > 0:
             self.low = self.data
             self.high = self.data + max(0, (self.length - 1) * self.stride + self.width)
@@ -106,8 +109,10 @@ class FixedText(Text):
         return True
 
     @cython.cfunc
-    def value(self, key: int64_t, interner: Interner):
-        return Text.value(self, key, interner).rstrip(b"\0" if self.encoding is None else "\0")
+    def decoded(self, text: cython.p_char, size: cython.Py_ssize_t):
+        while size and not text[size - 1]:
+            size -= 1
+        return text[: (size + 3) & ~3].decode("utf-32-le", "surrogatepass") if self.is_unicode else text[:size]
 
 
 @cython.cfunc
@@ -140,12 +145,12 @@ class OffsetText(Text):
 
     text_owner: object
 
-    def __init__(self, offsets, text: cnp.ndarray, encoding):
+    def __init__(self, offsets, text: cnp.ndarray, is_unicode):
         self.hold(offsets)
         if offsets.dtype.kind != "i" or self.stride != offsets.itemsize or self.stride < 4 or not self.length:
             raise TypeError("offsets are int32 or int64, side by side, one more than the rows")
         self.length -= 1
-        self.interned, self.encoding, self.text_owner = True, encoding, text
+        self.interned, self.is_unicode, self.text_owner = True, is_unicode, text
         self.low = bytes_of(text, 0)
         self.high = self.low + cnp.PyArray_NBYTES(text)
 
@@ -175,11 +180,11 @@ class ViewText(Text):
     buffers: list
     extents: uint64_t[:, ::1]
 
-    def __init__(self, views: cnp.ndarray, buffers: list, encoding):
+    def __init__(self, views: cnp.ndarray, buffers: list, is_unicode):
         self.data = self.low = bytes_of(views, 0)
         self.length = cnp.PyArray_NBYTES(views) // 16
         self.high = self.low + 16 * self.length
-        self.owner, self.buffers, self.encoding = views, list(buffers), encoding
+        self.owner, self.buffers, self.is_unicode = views, list(buffers), is_unicode
         self.interned, self.element = True, OTHER
         self.extents = np.empty((len(buffers), 2), np.uint64)
         position: cython.Py_ssize_t
@@ -221,7 +226,7 @@ class VariableText(Text):
 
     def __init__(self, array):
         self.hold(array)
-        self.interned, self.encoding, self.descriptor = True, "utf-8", array.dtype
+        self.interned, self.is_unicode, self.descriptor = True, True, array.dtype
 
     @cython.cfunc
     @cython.nogil

@@ -15,6 +15,9 @@ from fourfold.errors import InputError, listed, shown
 Terms: TypeAlias = Callable[[Any, Any, Any, Any], Sequence[Any]]
 Formula: TypeAlias = Callable[[Any, Any, Any, Any], Any]
 
+# Between these, products of counts neither overflow nor vanish.
+ORDINARY_TOTALS = 1e-50, 1e50
+
 METRICS: dict[str, Metric] = {}
 _BY_ANY_NAME: dict[str, Metric] = {}
 
@@ -90,7 +93,7 @@ class Metric:
 
     def prepare(self, four: Array, total: float) -> Array:
         """Counts as floats, at a scale where their products neither overflow nor vanish."""
-        if 1e-50 < total < 1e50 or not self.scale_free:
+        if ORDINARY_TOTALS[0] < total < ORDINARY_TOTALS[1] or not self.scale_free:
             return four.astype(np.float64, copy=False)
         return np.ldexp(four.astype(np.float64), -math.frexp(total)[1])
 
@@ -108,9 +111,9 @@ def quietly() -> np.errstate:
 
 
 def _plain(name: str) -> str:
-    return "".join(letter for letter in name.lower() if letter not in " _'" and letter != "-") + "-" * name.endswith(
-        "-"
-    )
+    """Without case or separators. The last sign of "lr-" is no separator."""
+    letters = "".join(letter for letter in name.lower() if letter not in " _'-")
+    return f"{letters}-" if name.endswith("-") else letters
 
 
 def known(name: str) -> Metric | None:

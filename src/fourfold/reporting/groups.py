@@ -28,7 +28,7 @@ class GroupsView(View):
             measures = [(groups, "roc_auc"), (self.forms[1], "recall"), (self.forms[1], "false_positive_rate")]
         elif isinstance(overall, MatrixView) and (counts := overall.counts) is not None:
             if isinstance(groups.overall, ConfusionMatrix):
-                self.forms.insert(0, groups._map(lambda matrix: matrix._binary(counts.positive)))
+                self.forms.insert(0, groups._binary(counts.positive))
             measures = [(self.forms[0], name) for name in ("accuracy", "recall", "false_positive_rate")]
         elif isinstance(overall, ComparisonView):
             measures = []

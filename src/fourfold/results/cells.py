@@ -21,11 +21,8 @@ class Cells(NamedTuple):
     norms: Array | None = None
 
     def take(self, which: Array | slice) -> Cells:
-        return Cells(
-            [codes[which] for codes in self.codes],
-            self.amounts[which],
-            self.norms if self.norms is None else self.norms[which],
-        )
+        codes, amounts, norms = self
+        return Cells([column[which] for column in codes], amounts[which], None if norms is None else norms[which])
 
     def by(self, *codes: Array) -> Cells:
         """The amounts, summed over equal combinations of these codes."""

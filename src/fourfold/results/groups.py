@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from fourfold import labels as label_rules
-from fourfold.aliases import Label, Table
+from fourfold.aliases import Array, Label, Table
 from fourfold.errors import InputError, listed, plural
 from fourfold.metrics.metric import MetricLike, find, known
+from fourfold.results import stacked
 from fourfold.results.base import Origin, Result, cached, merge
 from fourfold.results.classes import UnknownKey
 from fourfold.results.counts import Counts
@@ -44,9 +46,15 @@ class Gap:
 class Groups(Result, Mapping[Label, Part], Generic[Part]):
     """A mapping from each group to its result. With several columns, a key is a tuple."""
 
-    def __init__(self, keys: Sequence[Label], build: Callable[[int], Part], overall: Callable[[], Part]) -> None:
-        self._positions = dict(zip(keys, range(len(keys))))
-        self._build, self._build_overall = build, overall
+    def __init__(
+        self,
+        keys: Sequence[Label],
+        build: Callable[[int], Part],
+        overall: Callable[[], Part],
+        stack: Callable[[], Array | None] | None = None,
+    ) -> None:
+        """Results are built on first use. `stack` gives all their four counts without building them."""
+        self._keys, self._build, self._build_overall, self._build_stack = keys, build, overall, stack
         self._built: dict[int, Part] = {}
 
     @classmethod
@@ -54,9 +62,30 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
         values = list(parts.values())
         return Groups(list(parts), values.__getitem__, lambda: merge(values) if overall is None else overall)
 
-    def _map(self, change: Callable[[Part], Any]) -> Groups[Any]:
-        keys = list(self)
-        return Groups(keys, lambda position: change(self[keys[position]]), lambda: change(self.overall))
+    def _map(self, change: Callable[[Any], Any], stack: Callable[[], Array | None] | None = None) -> Groups[Any]:
+        return Groups(self._keys, lambda position: change(self._at(position)), lambda: change(self.overall), stack)
+
+    def _binary(self, positive: Label) -> Groups[Counts]:
+        """Of matrices: each one's four counts for this label."""
+        labels = self._example.labels
+        plain = positive in labels and labels[-1] is not None
+        return self._map(lambda matrix: matrix._binary(positive), partial(self._stack_for, positive) if plain else None)
+
+    @cached
+    def _positions(self) -> dict[Label, int]:
+        return dict(zip(self._keys, range(len(self._keys))))
+
+    @cached
+    def _stack(self) -> Array | None:
+        return self._build_stack() if self._build_stack else stacked.stack_of(self.values())
+
+    def _stack_for(self, label: Label) -> Array | None:
+        stack: Array | None = self._stack
+        return stack if stack is None or label is None else stack[:, :, self._example._position(label)]
+
+    @property
+    def _example(self) -> Any:
+        return self._at(0)
 
     @cached
     def overall(self) -> Part:
@@ -70,6 +99,9 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
     def __getitem__(self, key: Label) -> Part:
         if (position := self._positions.get(key)) is None:
             raise UnknownKey(label_rules.unknown(key, self._positions, "group"))
+        return self._at(position)
+
+    def _at(self, position: int) -> Part:
         if position not in self._built:
             self._built[position] = self._build(position)
         return self._built[position]
@@ -78,23 +110,38 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
         return key in self._positions
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._positions)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return len(self._keys)
 
-    def _each(self, label: Label) -> Iterator[tuple[Label, Any]]:
-        if not hasattr(self.overall, "interval"):
-            raise InputError(f"A {type(self.overall).__name__} has no metrics to list by group. Take each as g[key].")
-        return ((key, part if label is None else part[label]) for key, part in self.items())  # type: ignore[index]
+    def _each(self, label: Label) -> Iterator[Any]:
+        if not hasattr(self._example, "interval"):
+            raise InputError(f"A {type(self._example).__name__} has no metrics to list by group. Take each as g[key].")
+        parts: Iterator[Any] = map(self._at, range(len(self)))
+        return parts if label is None else (part[label] for part in parts)
 
     def metric(self, metric: MetricLike, *average: Any, label: Label = None, **options: Any) -> dict[Label, Any]:
         """{group: value}, with the options of each result's own `metric`; of one class if `label` names it."""
-        return {key: part.metric(metric, *average, **options) for key, part in self._each(label)}
+        each = (part.metric(metric, *average, **options) for part in self._each(label))
+        return self._by_key(
+            each, label, lambda stack: stacked.values(stack, self._example, metric, *average, **options)
+        )
 
     def interval(self, metric: MetricLike, *average: Any, label: Label = None, **options: Any) -> dict[Label, Any]:
         """{group: Interval}, with the options of each result's own `interval`."""
-        return {key: part.interval(metric, *average, **options) for key, part in self._each(label)}
+        each = (part.interval(metric, *average, **options) for part in self._each(label))
+        return self._by_key(
+            each, label, lambda stack: stacked.intervals(stack, self.overall, metric, *average, **options)
+        )
+
+    def _by_key(
+        self, each: Iterator[Any], label: Label, at_once: Callable[[Array], list[Any] | None]
+    ) -> dict[Label, Any]:
+        # The first group goes alone, so that bad options are refused in its own words.
+        first = next(each)
+        stack = self._stack_for(label)
+        return dict(zip(self._keys, (stack is not None and at_once(stack)) or [first, *each]))
 
     def _single_intervals(self, metric: MetricLike, *average: Any, **options: Any) -> dict[Label, Interval]:
         intervals = self.interval(metric, *average, **options)
@@ -107,7 +154,7 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
     def table(self, metric: MetricLike = "accuracy", *average: Any, label: Label = None, **options: Any) -> Table:
         """A row for each group: its value, interval, and the `denominator` that the value rests on."""
         intervals = self._single_intervals(metric, *average, label=label, **options).values()
-        parts = [part for _, part in self._each(label)]
+        parts = list(self._each(label))
         return {
             "group": list(self),
             "total": [part.total for part in parts],
@@ -168,7 +215,7 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
         return Groups._of, (dict(self), self.overall)
 
     def __repr__(self) -> str:
-        return f"<{plural(len(self), 'group')} of {type(self.overall).__name__}: {listed(self, 8)}>"
+        return f"<{plural(len(self), 'group')} of {type(self._example).__name__}: {listed(self, 8)}>"
 
 
 def _key_width(groups: Groups[Any]) -> int:

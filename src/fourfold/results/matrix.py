@@ -42,6 +42,13 @@ class ConstantGuess(NamedTuple):
     cost: float
 
 
+def right_and_wrong(four: Array) -> Array:
+    """The four counts of each class, along the last axis, as those of a whole: right answers are tp, wrong ones fn."""
+    sums: Array = four.sum(axis=-1)
+    sums[1::2] = 0
+    return sums
+
+
 class ConfusionMatrix(PerClass, MatrixMetrics):
     """Rows are actual labels and columns predicted ones. Made by `confusion` or `from_array`."""
 
@@ -257,6 +264,8 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         if name is None and len(self._labels) == 2:
             norms = None if self._norms is None else self._norms[:, 1:]
             return class_intervals(metric, self._four[:, 1:], norms, None, level, method)[0]
+        if name is None and metric.binomial and self._norms is None:
+            return class_intervals(metric, right_and_wrong(self._four[:, None]), None, None, level, method)[0]
         with quietly():
             matrix = self._in_rows
             if metric.distance_power and name is None:

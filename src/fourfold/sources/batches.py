@@ -11,7 +11,7 @@ import numpy as np
 from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, plural
 from fourfold.kernels.axes import TooManyValues
-from fourfold.kernels.encoding import encode, recode
+from fourfold.kernels.encoding import close_up, encode, recode
 from fourfold.kernels.grid import reached
 from fourfold.kernels.tally import BadWeights, Tally, tally
 from fourfold.labels import MOST_LABELS, plain_key, union
@@ -145,17 +145,17 @@ def _count_scores(
     return reading if rows is None or rows.all() else kept(reading, rows > 0)
 
 
-def kept(reading: Reading, keep: Array | slice) -> Reading:
-    """Some of the cells, with only the values that they use."""
+def kept(reading: Reading, keep: Array | None = None, shared: int = 0) -> Reading:
+    """Some of the cells, or all, with only the values that they use. The first `shared` columns go on sharing them."""
     old = reading.tally
-    rows, weights, norms = (None if array is None else array[keep] for array in (old.rows, old.weights, old.norms))
+    chosen = np.arange(len(old.codes[0])) if keep is None else keep
+    rows, weights, norms = (None if array is None else array[chosen] for array in (old.rows, old.weights, old.norms))
+    codes, scores = [column[chosen] for column in old.codes], [column[chosen] for column in reading.scores]
     values: list[Sequence[Label]] = []
-    codes = []
-    for known, column in zip(old.values, old.codes):
-        used, places = encode(column[keep])
-        values.append([known[code] for code in used])
-        codes.append(places)
-    scores = [column[keep] for column in reading.scores]
+    if shared:
+        values += [tuple(map(old.values[0].__getitem__, close_up(codes[:shared], len(old.values[0]))))] * shared
+    for known, column in zip(old.values[shared:], codes[shared:]):
+        values.append([known[code] for code in close_up([column], len(known))])
     cells = Tally(values, codes, rows, weights, weights if old.norms is old.weights else norms)
     return Reading(cells, reading.names, scores, reading.score_types, reading.orders, reading.locate, reading.spell)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from typing import Any
 
@@ -69,9 +68,7 @@ def read(request: Request, data: Any) -> Reading:
     if request.grid is not None:
         steps = _numbers(cells, f"c{request.keys}").astype(np.intp)
         columns[request.keys] = np.append(batches.floors(request.grid), math.nan)[steps]
-    request = copy.copy(request)
-    request.given = dict(zip(request.given, columns))
-    return memory.read(request, described, positions=False, rows=rows, norms=norms)
+    return memory.read(request.of(columns), described, positions=False, rows=rows, norms=norms)
 
 
 def _numbers(cells: Any, name: str) -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,9 +20,7 @@ def read(request: Request, data: Any) -> Reading:
         return engines.read(request, data)
     header = header_of(data)
     chosen = [header[position] for position in names.choose(request.given, header, "the data")]
-    request = copy.copy(request)
-    request.given = {role: data[name] for role, name in zip(request.given, chosen)}
-    return memory.read(request, [names.describe(name) for name in chosen])
+    return memory.read(request.of([data[name] for name in chosen]), [names.describe(name) for name in chosen])
 
 
 def header_of(data: Any) -> list[Any]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fourfold.aliases import Array, Label
@@ -15,45 +16,48 @@ class TextOptions(NamedTuple):
     sheet: str | None
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Request:
     """Columns by their role, as values or, with `data=`, as names.
 
     `given` has the label columns, then `by` columns, then `scores` columns, and last `weights` or `counts`.
     """
 
-    __slots__ = ("by", "flatten", "given", "grid", "ignore", "labels", "measure", "scores", "text_options")
-
-    def __init__(
-        self,
-        given: dict[str, Any],
-        by: int = 0,
-        scores: int = 0,
-        measure: str | None = None,
-        flatten: bool = False,
-        grid: Array | None = None,
-        labels: tuple[Label, ...] | None = None,
-        ignore: tuple[Label, ...] = (),
-        text_options: TextOptions | None = None,
-    ) -> None:
-        self.given, self.by, self.scores, self.measure, self.flatten, self.grid = (
-            given,
-            by,
-            scores,
-            measure,
-            flatten,
-            grid,
-        )
-        self.labels, self.ignore, self.text_options = labels, ignore, text_options
+    given: dict[str, Any]
+    by: int = 0
+    scores: int = 0
+    measure: str | None = None
+    flatten: bool = False
+    grid: Array | None = None
+    labels: tuple[Label, ...] | None = None
+    ignore: tuple[Label, ...] = ()
+    text_options: TextOptions | None = None
 
     @property
     def keys(self) -> int:
         """How many columns hold labels or groups. The rest hold numbers."""
         return len(self.given) - self.scores - (self.measure is not None)
 
+    def of(self, columns: Iterable[Any]) -> Request:
+        """The same request, of other columns."""
+        given = dict(zip(self.given, columns))
+        return Request(
+            given,
+            self.by,
+            self.scores,
+            self.measure,
+            self.flatten,
+            self.grid,
+            self.labels,
+            self.ignore,
+            self.text_options,
+        )
+
 
 Locate = Callable[[int, Collection[Label]], str | None]
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Reading:
     """A tally of the label and `by` columns.
 
@@ -62,20 +66,13 @@ class Reading:
     a label that the user typed into the source's own form of it.
     """
 
-    __slots__ = ("locate", "names", "orders", "score_types", "scores", "spell", "tally")
-
-    def __init__(
-        self,
-        tally: Tally,
-        names: Sequence[str],
-        scores: Sequence[Array] = (),
-        score_types: Sequence[Any] = (),
-        orders: Sequence[Sequence[Label]] = (),
-        locate: Locate | None = None,
-        spell: Callable[[Label], Label] | None = None,
-    ) -> None:
-        self.tally, self.names, self.scores, self.score_types = tally, names, scores, score_types
-        self.orders, self.locate, self.spell = orders, locate, spell
+    tally: Tally
+    names: Sequence[str]
+    scores: Sequence[Array] = ()
+    score_types: Sequence[Any] = ()
+    orders: Sequence[Sequence[Label]] = ()
+    locate: Locate | None = None
+    spell: Callable[[Label], Label] | None = None
 
 
 def by_columns(by: Any, named: bool) -> dict[str, Any]:

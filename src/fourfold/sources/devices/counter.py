@@ -49,7 +49,7 @@ def on_device(values: Any, dtype: torch.dtype, device: torch.device) -> torch.Te
 
 @cache
 def triton_kernel() -> Any:
-    if importlib.util.find_spec("triton") is None:
+    if torch.version.hip or importlib.util.find_spec("triton") is None:
         return None
     from fourfold.sources.devices import triton_kernel
 
@@ -199,11 +199,12 @@ class DeviceCounter:
         rows, weights, norms = self._sums.of(cells)
         actual, predicted = (codes.astype(np.int32) for codes in np.divmod(cells.cpu().numpy(), self._width))
         labels = [*(bool(label) if self._booleans and label in (0, 1) else label for label in self.labels), None]
-        values = [[*labels, self._stray(0), self._ignore[0] if self._ignore else None], [*labels, self._stray(1)]]
+        ignored = self._ignore[0] if self._ignore else None
+        values: list[Sequence[Label]] = [[*labels, self._stray(0), ignored], [*labels, self._stray(1)]]
         if self.grid is None:
             whole = Reading(Tally(values, [actual, predicted], rows, weights, norms), names)
         else:
             scores = np.append(batches.floors(self.grid), [math.nan, math.inf])[predicted]
             batches.check_scores(scores, "score", batches.nowhere, rows)
             whole = Reading(Tally(values[:1], [actual], rows, weights, norms), names, [scores], [scores.dtype])
-        return batches.kept(whole, slice(None))
+        return batches.kept(whole)

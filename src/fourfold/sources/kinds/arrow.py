@@ -74,15 +74,17 @@ def _with_nulls(view: Any, chunk: Chunk) -> Chunk:
 
 def _chunk(view: Any, layout: str) -> Chunk:
     start, stop = view.offset, view.offset + view.length
-    encoding = None if layout[-1] in "zZ" else "utf-8"
+    is_unicode = layout[-1] in "uU"
     if layout in _NUMBERS:
         return array_chunk(_numbers(view, layout))
     if layout == "b":
         return Bits(_buffer(view, 1), start, view.length)
     if layout in _OFFSETS:
-        return OffsetText(np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), encoding)
+        return OffsetText(
+            np.frombuffer(view.buffer(1), _OFFSETS[layout])[start : stop + 1], _buffer(view, 2), is_unicode
+        )
     texts = [_buffer(view, position) for position in range(2, view.n_buffers - 1)]
-    return ViewText(_buffer(view, 1)[16 * start : 16 * stop], texts, encoding)
+    return ViewText(_buffer(view, 1)[16 * start : 16 * stop], texts, is_unicode)
 
 
 def _from_dictionary(arrays: Sequence[Any], ordered: bool) -> Column:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from functools import partial
 from typing import Any
 
@@ -22,9 +21,8 @@ def read(value: Any, numeric: bool) -> Any:
 
 def count(request: Request) -> Reading:
     dask, arrays = import_extra("dask", "dask"), import_extra("dask.array", "dask")
-    names, columns = list(request.given), list(request.given.values())
-    template = copy.copy(request)
-    template.given = dict.fromkeys(names)
+    columns = list(request.given.values())
+    template = request.of([None] * len(columns))
     if all(hasattr(column, "to_frame") and dask.is_dask_collection(column) for column in columns):
         if len({column.npartitions for column in columns}) > 1:
             raise InputError(
@@ -71,8 +69,7 @@ def _aligned(request: Request, arrays: Any, columns: list[Any]) -> list[Any]:
 
 
 def _count_block(template: Request, *columns: Any) -> Reading:
-    request = copy.copy(template)
-    request.given = dict(zip(template.given, columns))
+    request = template.of(columns)
     reading = memory.read(request, positions=False)
     reading.locate = None
     return batches.folded(request, [reading]) if request.scores else reading

@@ -12,6 +12,10 @@ from fourfold.errors import InputError
 from fourfold.kernels.axes import Column, array_chunk
 from fourfold.sources.kinds import arrow
 
+_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+# So few are listed in less time than it takes to set up a view of them.
+_FEW_ROWS = 256
+
 
 def read(value: Any, numeric: bool) -> Any:
     if isinstance(value, pl.DataFrame):
@@ -23,6 +27,10 @@ def read(value: Any, numeric: bool) -> Any:
     dtype = value.dtype
     if isinstance(dtype, pl.Array) or (numeric and (dtype.is_float() or isinstance(dtype, pl.Boolean))):
         return value.to_numpy()
+    if isinstance(dtype, _INTEGERS) and not value.null_count() and value.n_chunks() == 1:
+        return value.to_numpy()
+    if isinstance(dtype, (pl.String, pl.Categorical)) and len(value) < _FEW_ROWS:
+        return value.to_list()
     if isinstance(dtype, (pl.Object, pl.Null, pl.Decimal, pl.Int128)) or dtype.is_temporal():
         return value.to_list()
     if isinstance(dtype, (pl.Categorical, pl.Enum)) and not numeric:
@@ -39,8 +47,8 @@ def _by_codes(series: pl.Series) -> Column:
     dtype = series.dtype
     decode: Any = None
     if hasattr(series.cat, "to"):
-        physical, column = series.to_physical().dtype, arrow.read(series.to_physical(), False)
-        decode = partial(_labels_of, physical, dtype)
+        codes = series.to_physical()
+        column, decode = read(codes, False), partial(_labels_of, codes.dtype, dtype)
     else:
         # Older releases cannot turn codes back into labels, and some export categoricals wrongly.
         column = arrow.read(series.cast(pl.String), False)
