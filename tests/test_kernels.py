@@ -1,5 +1,6 @@
 """Every kernel against a plain loop, across types, strides, and sizes around each block and thread boundary."""
 
+import contextlib
 import math
 import os
 import threading
@@ -246,15 +247,10 @@ def score_samples(rng, size):
 def test_score_loops(rng, size):
     for scores in score_samples(rng, size):
         codes = rng.integers(3, size=len(scores)).astype(rng.choice(["u1", "i4"]))
-        positives, negatives = ranking.split(scores, codes, [False, True, False])
-        assert (positives[::-1].tolist(), negatives.tolist()) == (
-            scores[codes == 1].tolist(),
-            scores[codes != 1].tolist(),
-        )
-        ordered, rows = sorting.in_order(scores)
-        assert ordered.tolist() == scores[rows].tolist() == sorted(scores.tolist())
-        assert sorted(rows.tolist()) == list(range(len(scores)))
-        sorting.sort_in_place(positives, negatives)
+        ordered, _, first_positive = sorting.sort_by_class(scores, codes, [False, True, False])
+        positives, negatives = ordered[first_positive:], ordered[:first_positive]
+        assert negatives.tolist() == sorted(scores[codes != 1].tolist())
+        assert positives.tolist() == sorted(scores[codes == 1].tolist())
         ours, theirs = positives.tolist(), negatives.tolist()
         below, not_above = ranking.ranks(negatives, positives)
         assert below.tolist() == [bisect_left(theirs, score) for score in ours]
@@ -265,12 +261,37 @@ def test_score_loops(rng, size):
             assert counted.tolist() == [0, *(len(side) - bisect_left(side, score) for score in distinct[1:].tolist())]
 
 
-@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
-def test_sorting_on_threads(rng, parts, share):
-    pieces = np.split(rng.random(120_001), [int(120_001 * share)])
-    expected = [sorted(piece.tolist()) for piece in pieces]
-    sorting.sort_in_place(*pieces)
-    assert [piece.tolist() for piece in pieces] == expected
+@pytest.mark.parametrize("size", [2, 24, 25, 26, 255, 257, 4097, 70_001, 400_003])
+def test_sorting_carries_each_row_with_its_score(rng, parts, size):
+    crowded = 1 / (1 + np.exp(-15 * rng.normal(size=size)))
+    outlier = np.append(0.5 + rng.random(size) * 1e-9, -1e300)
+    steps = [np.arange(size)[::-1], 2 ** rng.integers(63, size=size), np.full(size, 0.25), -crowded.astype("f4")]
+    for scores in [*score_samples(rng, size), crowded, outlier, *steps]:
+        is_positive = rng.random(len(scores)) < rng.choice([0, 0.02, 0.5, 1])
+        ordered, rows, first_positive = sorting.sort_by_class(
+            scores, is_positive.view("u1"), [False, True], np.arange(len(scores))
+        )
+        assert np.array_equal(rows, np.lexsort((~np.signbit(scores), scores, is_positive)))
+        assert np.array_equal(ordered, scores[rows])
+        assert first_positive == np.count_nonzero(~is_positive)
+
+
+def test_scores_changed_during_a_sort_are_refused_or_sorted(rng):
+    scores, codes, done = rng.random(300_000), np.zeros(300_000, "u1"), threading.Event()
+
+    def meddle():
+        while not done.is_set():
+            np.subtract(1, scores, out=scores)
+
+    meddler = threading.Thread(target=meddle)
+    meddler.start()
+    try:
+        for _ in range(10):
+            with contextlib.suppress(ff.InputError):
+                assert (np.diff(sorting.sort_by_class(scores, codes, [True])[0]) >= 0).all()
+    finally:
+        done.set()
+        meddler.join()
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 101])

@@ -14,7 +14,7 @@ from fourfold.counting import rules
 from fourfold.counting.class_scores import in_label_order, score_matrix
 from fourfold.counting.matrices import positive_of, results_of
 from fourfold.counting.options import Options, request_for
-from fourfold.counting.scoring import grid_of, scores_maker
+from fourfold.counting.scoring import ScoresMaker, grid_of
 from fourfold.errors import InputError, import_extra
 from fourfold.kernels import staging
 from fourfold.kernels.tally import tally
@@ -222,7 +222,7 @@ class Accumulator:
         positive = positive_of(labelled, self._positive, {"labels": request.labels})
         if request.grid is None:
             return results_of(labelled, 0, 2, ConfusionMatrix)._binary(positive)
-        return scores_maker(labelled, positive, request.grid)(None, origin)
+        return ScoresMaker(labelled, positive, request.grid)(None, origin)
 
     def _of_all_ranks(self, group: Any) -> list[Accumulator]:
         distributed = import_extra("torch.distributed", "torch")

@@ -11,9 +11,10 @@ from fourfold import labels as label_rules
 from fourfold.aliases import Array, Label
 from fourfold.counting import rules
 from fourfold.counting.options import Options, request_for
-from fourfold.counting.scoring import cell_arrays, sides_of
+from fourfold.counting.scoring import cell_arrays
 from fourfold.errors import InputError
 from fourfold.kernels.encoding import recode
+from fourfold.metrics.ranking import sides_of
 from fourfold.results.cells import Cells
 from fourfold.results.class_scores import ClassScores
 from fourfold.results.groups import Groups

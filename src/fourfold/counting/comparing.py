@@ -6,15 +6,14 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
-import numpy as np
-
 from fourfold import labels as label_rules
 from fourfold.aliases import Label
 from fourfold.counting.matrices import labelled_rows, positive_of, results_of
 from fourfold.counting.options import Options
-from fourfold.counting.scoring import cell_arrays, grouped, scored_rows, scores_maker
+from fourfold.counting.scoring import ScoresMaker, cell_arrays, grouped, scored_rows
 from fourfold.errors import InputError, shown
 from fourfold.metrics.metric import MetricLike, find
+from fourfold.metrics.ranking import ranked
 from fourfold.metrics.summaries import AVERAGES
 from fourfold.results.base import NATURAL, Average, Origin
 from fourfold.results.comparison import Comparison, LabelComparison, Ranking
@@ -103,8 +102,8 @@ def compare_many(
     sign = 1 if comparisons[others[0]]._higher_is_better is False else -1
     order = sorted(values, key=lambda name: (math.isnan(values[name]), sign * values[name]))
     best = order[0]
-    ranked = {name: comparisons[name] if best == first else against(best, name) for name in order[1:]}
-    return Ranking(best, {name: values[name] for name in order}, ranked)
+    others_against_best = {name: comparisons[name] if best == first else against(best, name) for name in order[1:]}
+    return Ranking(best, {name: values[name] for name in order}, others_against_best)
 
 
 def compare_scores(
@@ -120,13 +119,12 @@ def compare_scores(
     """Model b's ROC AUC less model a's, by DeLong's paired test. Takes the keywords of `confusion`."""
     check_level(level)
     labelled, groups = scored_rows(actual, {"a": a, "b": b}, by, options)
-    positive = positive_of(labelled, positive, options)
-    make_scores = scores_maker(labelled, positive, None)
-    is_positive = np.array([value == positive for value in labelled.reading.tally.values[0]], bool)
+    maker = ScoresMaker(labelled, positive_of(labelled, positive, options), None)
 
     def make(which: Any, origin: Origin) -> ScoreComparison:
         codes, columns, amounts, norms = cell_arrays(labelled.reading, which)
-        models = make_scores(which, origin, 0), make_scores(which, origin, 1)
-        return ScoreComparison(models, is_positive.take(codes), columns, amounts, norms, _names(a, b), level)
+        classes = [ranked(column, codes, maker.is_positive, amounts, norms) for column in columns]
+        models = [maker.of_sides((side.compacted() for side, _ in both), origin, k) for k, both in enumerate(classes)]
+        return ScoreComparison(models, classes, _names(a, b), level)
 
     return grouped(labelled, groups, make)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
@@ -13,10 +14,7 @@ from fourfold.counting.matrices import positive_of
 from fourfold.counting.options import Options, request_for
 from fourfold.counting.rules import Labelled
 from fourfold.errors import InputError, shown
-from fourfold.kernels import threads
-from fourfold.kernels.ranking import split
-from fourfold.kernels.sorting import sort_in_place
-from fourfold.metrics.ranking import Side, working_type
+from fourfold.metrics.ranking import Side, sides_of
 from fourfold.results.base import Origin
 from fourfold.results.scores import Scores
 from fourfold.sources.request import Reading
@@ -45,24 +43,6 @@ def grid_of(thresholds: Any) -> Array | None:
     return np.unique(grid)
 
 
-def sides_of(
-    scores: Array, codes: Array, is_positive: list[bool], amounts: Array | None, norms: Array | None
-) -> tuple[Side, Side]:
-    parts = split(scores.astype(working_type(scores.dtype), copy=False), codes, is_positive)
-    if amounts is None:
-        sort_in_place(*parts)
-        positives, negatives = Side(parts[0]).compacted(), Side(parts[1]).compacted()
-        return positives, negatives
-    weights = split(amounts, codes, is_positive)
-    roots = weights if norms is amounts else (None, None) if norms is None else split(norms, codes, is_positive)
-    positives, negatives = threads.each(_sorted_side, list(zip(parts, weights, roots)), len(scores))
-    return positives, negatives
-
-
-def _sorted_side(job: tuple[Array, Array, Array | None]) -> Side:
-    return Side.of_unsorted(*job).compacted()
-
-
 def scored_rows(
     actual: Any, columns: dict[str, Any], by: Any, options: Options, grid: Array | None = None
 ) -> tuple[Labelled, int]:
@@ -82,20 +62,23 @@ def cell_arrays(reading: Reading, which: Any) -> tuple[Array, list[Array], Array
     return tally.codes[0][which], [scores[which] for scores in reading.scores], taken, norms
 
 
-def scores_maker(labelled: Labelled, positive: Label, grid: Array | None) -> Any:
-    """`make(cells, origin, column)` gives the `Scores` of some cells, or of all for None."""
-    reading = labelled.reading
-    is_positive = [value == positive for value in reading.tally.values[0]]
-    others = [label for label in labelled.labels if label != positive]
+class ScoresMaker:
+    """Makes the `Scores` of some of a reading's cells, or of all for None."""
 
-    def make(which: Any, origin: Origin, column: int = 0) -> Scores:
-        codes, scores, amounts, norms = cell_arrays(reading, which)
-        sides = sides_of(scores[column], codes, is_positive, amounts, norms)
-        return Scores(
-            *sides, reading.score_types[column], grid, positive, others[0] if len(others) == 1 else None, origin
-        )
+    def __init__(self, labelled: Labelled, positive: Label, grid: Array | None) -> None:
+        self._reading, self._positive, self._grid = labelled.reading, positive, grid
+        self.is_positive = [value == positive for value in labelled.reading.tally.values[0]]
+        others = [label for label in labelled.labels if label != positive]
+        self._negative = others[0] if len(others) == 1 else None
 
-    return make
+    def of_sides(self, sides: Iterable[Side], origin: Origin, column: int = 0) -> Scores:
+        positives, negatives = sides
+        dtype = self._reading.score_types[column]
+        return Scores(positives, negatives, dtype, self._grid, self._positive, self._negative, origin)
+
+    def __call__(self, which: Any, origin: Origin) -> Scores:
+        codes, (column,), amounts, norms = cell_arrays(self._reading, which)
+        return self.of_sides(sides_of(column, codes, self.is_positive, amounts, norms), origin)
 
 
 def grouped(labelled: Labelled, by: int, make: Any) -> Any:
@@ -153,4 +136,4 @@ def scores(
     """
     grid = grid_of(thresholds)
     labelled, groups = scored_rows(actual, {"score": score}, by, options, grid)
-    return grouped(labelled, groups, scores_maker(labelled, positive_of(labelled, positive, options), grid))
+    return grouped(labelled, groups, ScoresMaker(labelled, positive_of(labelled, positive, options), grid))

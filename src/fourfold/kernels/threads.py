@@ -55,11 +55,6 @@ def spans(length: int, least: int) -> list[tuple[int, int]]:
     return [(length * part // count, length * (part + 1) // count) for part in range(count)]
 
 
-def each(work: Callable[[Job], Outcome], jobs: Sequence[Job], rows: int) -> list[Outcome]:
-    """`work` on each of a few jobs over so many rows: at once if the rows repay it and the cap allows."""
-    return run(work, jobs) if len(spans(rows, 50_000)) >= len(jobs) else [work(job) for job in jobs]
-
-
 def run(work: Callable[[Job], Outcome], jobs: Sequence[Job], cancel: Callable[[], None] | None = None) -> list[Outcome]:
     """`work` on each job at once, the first in this thread. `cancel` tells the others that one failed."""
     if len(jobs) == 1:

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from fourfold.aliases import Array
 from fourfold.kernels import threads
 from fourfold.kernels.ranking import ranks
-from fourfold.kernels.sorting import in_order
+from fourfold.kernels.sorting import sort_by_class
 
 Outcome = TypeVar("Outcome")
 
 # Small enough that a block's temporaries stay in cache and on the heap.
-_BLOCK = 16_000
+BLOCK = 16_000
 
 
 class Side:
@@ -30,13 +30,6 @@ class Side:
         self.total: Any = len(scores) if amounts is None else amounts.sum().item()
         self._below: Array | None = None
         self._above: Array | None = None
-
-    @classmethod
-    def of_unsorted(cls, scores: Array, amounts: Array, norms: Array | None) -> Side:
-        ordered, rows = in_order(scores)
-        taken = amounts.take(rows)
-        side = cls(ordered, taken, taken if norms is amounts else None if norms is None else norms.take(rows))
-        return side if taken.all() else side.where(taken > 0)
 
     def where(self, keep: Array) -> Side:
         return Side(*(part if part is None else part[keep] for part in (self.scores, self.amounts, self.norms)))  # type: ignore[arg-type]
@@ -60,7 +53,9 @@ class Side:
         return Side(self.scores[starts], np.add.reduceat(self.amounts, starts), norms)
 
     def compacted(self) -> Side:
-        """Distinct scores if many are tied, so that memory follows them and not the rows."""
+        """With no entry that weighs nothing; and distinct scores if many are tied, so that memory follows them."""
+        if self.amounts is not None and not self.amounts.all():
+            return self.where(self.amounts > 0).compacted()
         step = len(self.scores) // 256
         if step < 4 or np.count_nonzero(self.scores[:-1:step] == self.scores[1::step]) < 160:
             return self
@@ -101,13 +96,13 @@ class Side:
     def over_blocks(self, work: Callable[[int, int], Outcome]) -> list[Outcome]:
         """`work(start, stop)` on each block of entries, in order."""
         length = len(self.scores)
-        if length <= _BLOCK:
+        if length <= BLOCK:
             return [work(0, length)]
 
         def run(span: tuple[int, int]) -> list[Outcome]:
-            return [work(block * _BLOCK, min(block * _BLOCK + _BLOCK, length)) for block in range(*span)]
+            return [work(block * BLOCK, min(block * BLOCK + BLOCK, length)) for block in range(*span)]
 
-        return [outcome for part in threads.run(run, threads.spans(-(-length // _BLOCK), 8)) for outcome in part]
+        return [outcome for part in threads.run(run, threads.spans(-(-length // BLOCK), 8)) for outcome in part]
 
     def mean(self, values: Callable[[int, int], Array]) -> float:
         """The mean over rows of a value that is worked out block by block."""
@@ -119,6 +114,42 @@ class Side:
             return float(np.add.reduce(block * (self.amounts[start:stop] / self.total)))
 
         return math.fsum(self.over_blocks(total))
+
+
+class Ranked(NamedTuple):
+    """One class, with an entry for every row, and the row that each came from."""
+
+    side: Side
+    rows: Array
+
+
+def _by_class(scores: Array, codes: Array, is_positive: Sequence[bool], cargo: Array | None) -> list[tuple[Array, Any]]:
+    scores = scores.astype(working_type(scores.dtype), copy=False)
+    ordered, carried, first_positive = sort_by_class(scores, codes, is_positive, cargo)
+    parts = slice(first_positive, None), slice(first_positive)
+    return [(ordered[part], None if cargo is None else carried[part]) for part in parts]
+
+
+def ranked(
+    scores: Array, codes: Array, is_positive: Sequence[bool], amounts: Array | None, norms: Array | None
+) -> list[Ranked]:
+    """The positives and the negatives among unsorted rows. A row is positive if `is_positive[code]`."""
+    return [
+        Ranked(Side(ordered, *(None if each is None else each.take(rows) for each in (amounts, norms))), rows)
+        for ordered, rows in _by_class(scores, codes, is_positive, np.arange(len(scores)))
+    ]
+
+
+def sides_of(
+    scores: Array, codes: Array, is_positive: Sequence[bool], amounts: Array | None, norms: Array | None
+) -> tuple[Side, Side]:
+    """The same, compacted, and sooner for not keeping track of the rows."""
+    if norms is not None and norms is not amounts:
+        positives, negatives = (side for side, _ in ranked(scores, codes, is_positive, amounts, norms))
+    else:
+        parts = _by_class(scores, codes, is_positive, amounts)
+        positives, negatives = (Side(ordered, own, None if norms is None else own) for ordered, own in parts)
+    return positives.compacted(), negatives.compacted()
 
 
 def working_type(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -155,12 +155,22 @@ class Scores(Result):
 
     def sweep(self, *metrics: MetricLike) -> Table:
         """Counts and metrics at each distinct score, from flagging nobody, at infinity, to flagging everybody."""
-        scores, hits, alarms = self._entries()
-        wanted = metrics or ("precision", "recall", "false_positive_rate", "f1")
-        return {"threshold": self._thresholds(scores), **counts_table(self._four(hits, alarms), self.total, wanted)}
+        return self._swept(metrics or ("precision", "recall", "false_positive_rate", "f1"), ())
 
     def _curve(self, *metrics: Metric) -> Table:
-        return {name: column for name, column in self.sweep(*metrics).items() if name not in ("tp", "fp", "fn", "tn")}
+        return self._swept(metrics, ("tp", "fp", "fn", "tn"))
+
+    def _swept(self, metrics: Sequence[MetricLike], unwanted: Sequence[str]) -> Table:
+        scores, hits, alarms = self._entries()
+        columns: dict[str, Array] = {}
+        for start in range(0, len(scores), ranking.BLOCK):
+            rows = slice(start, start + ranking.BLOCK)
+            block = counts_table(self._four(hits[rows], alarms[rows]), self.total, metrics)
+            if not start:
+                columns = {name: np.empty(len(scores), block[name].dtype) for name in block if name not in unwanted}
+            for name, column in columns.items():
+                column[rows] = block[name]
+        return {"threshold": self._thresholds(scores), **columns}
 
     def roc_curve(self) -> Table:
         return self._curve(ClassMetrics.false_positive_rate, ClassMetrics.recall)
@@ -242,8 +252,7 @@ class Scores(Result):
 
 def _joined(sides: Sequence[Side], dtype: np.dtype[Any]) -> Side:
     scores = np.concatenate([side.scores.astype(dtype, copy=False) for side in sides])
-    if all(side.amounts is None for side in sides):
-        scores.sort()
-        return Side(scores).compacted()
-    amounts, norms = joined_amounts([(side.each(), side.norms) for side in sides])
-    return Side.of_unsorted(scores, amounts, norms).distinct()
+    plain = all(side.amounts is None for side in sides)
+    amounts, norms = (None, None) if plain else joined_amounts([(side.each(), side.norms) for side in sides])
+    whole, _ = ranking.sides_of(scores, np.zeros(len(scores), np.uint8), [True], amounts, norms)
+    return whole if plain else whole.distinct()

@@ -13,7 +13,7 @@ import numpy as np
 from fourfold.aliases import Array
 from fourfold.errors import InputError, shown
 from fourfold.metrics.metric import Metric, MetricLike, check_prevalence, find, quietly
-from fourfold.metrics.ranking import flagged_at
+from fourfold.metrics.ranking import BLOCK, flagged_at
 from fourfold.results.base import Result, check_costs
 from fourfold.results.counts import Counts
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # Values this close are tied: 3 * 0.1 and 0.3 are the same cost.
 _TIED = 1e-12
 _MOST_RESAMPLED_STEPS = 400
-_BLOCK = 16_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,7 +222,7 @@ def best(
     thresholds = scores._thresholds(entries)
 
     def at_every_threshold(measure: Callable[[Array], Array]) -> Array:
-        blocks = (slice(start, start + _BLOCK) for start in range(0, len(hits), _BLOCK))
+        blocks = (slice(start, start + BLOCK) for start in range(0, len(hits), BLOCK))
         with quietly():
             return np.concatenate(
                 [

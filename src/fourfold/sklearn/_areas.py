@@ -14,12 +14,11 @@ import numpy as np
 from fourfold.aliases import Array, Label
 from fourfold.counting.multilabel import checked_weights
 from fourfold.counting.rules import check_not_empty
-from fourfold.counting.scoring import sides_of
 from fourfold.errors import InputError, listed, shown
 from fourfold.kernels.encoding import recode
 from fourfold.labels import ascending, plain
 from fourfold.metrics import ranking
-from fourfold.metrics.ranking import Side
+from fourfold.metrics.ranking import Side, sides_of
 from fourfold.results.base import Origin
 from fourfold.sklearn._alerts import check_choice, check_pos_label, refuse, warn, warn_undefined
 from fourfold.sklearn._curves import flagged, scored, sides

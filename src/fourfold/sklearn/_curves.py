@@ -11,11 +11,10 @@ import numpy as np
 
 from fourfold.aliases import Array, Label
 from fourfold.counting.rules import Labelled
-from fourfold.counting.scoring import sides_of
 from fourfold.errors import InputError, listed
 from fourfold.kernels.ranking import merge_down, turning_points
 from fourfold.labels import default_positive, plain
-from fourfold.metrics.ranking import Side
+from fourfold.metrics.ranking import Side, sides_of
 from fourfold.sklearn._alerts import check_flag, check_pos_label, warn, warn_undefined
 from fourfold.sklearn._targets import given, labelled, weights_of
 

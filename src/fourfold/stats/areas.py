@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from fourfold.aliases import Array
-from fourfold.metrics.ranking import Side, placements
+from fourfold.metrics.ranking import Ranked, Side, placements
 from fourfold.stats.distributions import two_sided_p, z_for
 from fourfold.stats.paired import Difference, untested
 from fourfold.stats.proportions import modified_wilson
@@ -25,16 +26,19 @@ def _unbiased(variance: float, rows: float) -> float:
     return variance * rows / (rows - 1) if rows > 1.001 else math.inf
 
 
-def _variance_of(side: Side, other: Side, mean: float) -> float:
+def variance_of(side: Side, other: Side, expected: Callable[[int, int], Array | float]) -> float:
+    """One class's part in the variance, from how far each block of its placements is from what was expected."""
+
     def block(start: int, stop: int) -> float:
-        deviations = placements(side.scores[start:stop], other) - mean
+        deviations = placements(side.scores[start:stop], other) - expected(start, stop)
         return float((deviations * deviations * side.squares(start, stop)).sum())
 
     return _unbiased(math.fsum(side.over_blocks(block)), side.effective_rows())
 
 
 def auc_limits(auc: float, positives: Side, negatives: Side, level: float) -> tuple[float, float, str]:
-    variance = _variance_of(positives, negatives, auc) + _variance_of(negatives, positives, 1 - auc)
+    variance = variance_of(positives, negatives, lambda *_: auc)
+    variance += variance_of(negatives, positives, lambda *_: 1 - auc)
     low = high = auc
     delong = 0 < auc < 1 and 0 < variance < math.inf
     if delong:
@@ -53,9 +57,13 @@ def share_of_rows(share: float, rows: float, level: float) -> tuple[float, float
     return float(low), float(high)
 
 
-def shift_variance(deviations: Array, rows: Side) -> float:
-    """One class's part in the variance, from how far each row's shift between the models is from the mean shift."""
-    return _unbiased(float((deviations * deviations * rows.squares()).sum()), rows.effective_rows())
+def paired_variance(a: Ranked, b: Ranked, others: tuple[Side, Side], shift: float, placed: Array) -> float:
+    """One class's part in the variance of a difference, whose rows' placements rise by `shift` on average.
+
+    `placed` is room for a number for every row.
+    """
+    b.side.over_blocks(lambda i, j: placed.put(b.rows[i:j], placements(b.side.scores[i:j], others[1])))
+    return variance_of(a.side, others[0], lambda i, j: placed.take(a.rows[i:j]) - shift)
 
 
 def auc_difference(a: float, b: float, variance: float, rows: float, level: float) -> Difference:
