@@ -10,8 +10,8 @@ import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
-from counting import LARGE, signature
-from harness import Case, labels
+from harness import LARGE, Case, labels
+from peers import signature
 
 import fourfold as ff
 
@@ -28,13 +28,13 @@ def clusters():
     from pyspark.sql import SparkSession
 
     def case(engine, frame, bare, **peers):
-        peers = {"bare group-by": bare, **peers}
+        peers = {"the bare group-by": bare, **peers}
         return Case(
-            f"10M rows of Parquet, {engine}",
+            f"Parquet through {engine}",
+            LARGE,
             lambda: ff.confusion("a", "p", data=frame),
             peers,
             signature,
-            named=(*peers,),
             pause=0.2,
         )
 

@@ -4,9 +4,8 @@ import inspect
 from functools import partial
 
 import numpy as np
-from harness import Case, labels, size
-from judging import scored
-from scipy import sparse
+from harness import SIZES, Case, labels
+from judging import indicators, scored
 from sklearn import metrics
 
 from fourfold import sklearn as ours
@@ -25,31 +24,21 @@ def numbers_in(result):
     )
 
 
-def case(name, what, *columns):
+def case(name, what, rows, *columns):
     defaults = {"beta": 2, "zero_division": 0} | ({} if "y_score" in PARAMETERS[name] else {"average": "macro"})
     options = {key: value for key, value in defaults.items() if key in PARAMETERS[name]}
     mine, theirs = (partial(getattr(module, name), *columns, **options) for module in (ours, metrics))
-    return Case(f"{name}, {what}", mine, {"scikit-learn": theirs}, numbers_in)
+    return Case(f"`{name}`{what}", rows, mine, {"scikit-learn": theirs}, numbers_in)
 
 
 def drop_in():
     words = np.array([f"class {k}" for k in range(10)], object)
-    for rows, kind in ((100, "integers"), (5_000_011, "integers"), (1_000_003, "strings")):
-        many, two = ([words[column] if kind == "strings" else column for column in labels(rows, k)] for k in (10, 2))
-        for name, parameters in PARAMETERS.items():
-            if "y_score" not in parameters:
-                yield case(name, f"{size(rows)} {kind}", *(two if "likelihood" in name else many))
-    for rows in (100, 10_000_019):
+    for rows in SIZES:
+        many, two = labels(rows, 10), labels(rows, 2)
         actual, scores, _ = scored(rows, "float64")
-        yield from (
-            case(name, f"{size(rows)} scores", actual, scores) for name in PARAMETERS if "y_score" in PARAMETERS[name]
-        )
-    generator = np.random.default_rng(0)
-    dense = (generator.random((2, 200_003, 50)) < 0.1).astype(int)
-    yield from (case(name, "200,000 x 50 dense", *dense) for name in MULTILABEL)
-    first, second = (
-        sparse.random_array((500_009, 5000), density=0.001, rng=generator, format="csr") > 0 for _ in range(2)
-    )
-    yield from (
-        case(name, "500,000 x 5,000 sparse", first.astype(int), (first + second).astype(int)) for name in MULTILABEL
-    )
+        for name, parameters in PARAMETERS.items():
+            columns = (actual, scores) if "y_score" in parameters else two if "likelihood" in name else many
+            yield case(name, "", rows, *columns)
+        yield case("accuracy_score", ", strings", rows, *(words[column] for column in many))
+        for form, matrices in indicators(rows).items():
+            yield from (case(name, f", {form}", rows, *matrices) for name in MULTILABEL)

@@ -2,12 +2,16 @@
 
 import gc
 import statistics
+import sys
 import time
 from dataclasses import dataclass
 
 import numpy as np
 
 SECONDS_EACH = 0.25
+SIZES = SMALL, MEDIUM, LARGE = 100, 100_003, 10_000_019
+# Not libraries' functions for the job, but the least that a user could write. They are always shown.
+BARE = ("bincount", "Counter", "NumPy", "one confusion", "the bare group-by")
 
 
 @dataclass
@@ -15,6 +19,7 @@ class Case:
     """`answer` turns what any contender returns into numbers to compare, outside the timing."""
 
     name: str
+    rows: int
     ours: object
     peers: dict
     answer: object = None
@@ -67,23 +72,31 @@ def ratio(value):
     return f"{value:,.0f}x" if value >= 10 else f"{value:.1f}x" if value >= 1 else f"{value:.2f}x"
 
 
+def cell(case):
+    times = medians(case)
+    ours = times.pop("fourfold")
+    floor = [f"{ours / times.pop('floor'):.2f} floors"] if case.floor else []
+    fastest = min((name for name in times if name not in BARE), key=times.get, default=None)
+    ratios = []
+    for name in dict.fromkeys([fastest, *BARE, *case.named]):
+        if name in times:
+            mark = "**" * (name == fastest and times[name] < 2 * ours)
+            ratios.append(f"{mark}{ratio(times[name] / ours)} {name}{mark}")
+    return ", ".join([duration(ours), *ratios, *floor])
+
+
 def table(title, cases, wanted=""):
-    print(f"\n### {title}\n\n| Case | fourfold | Fastest peer | Speed-up | Also |\n| --- | --: | --- | --: | --- |")
+    """A line for each case, and a column for each number of rows."""
+    lines = {}
     for case in cases:
-        if wanted not in case.name:
-            continue
-        times = medians(case)
-        ours, fastest = times["fourfold"], min(case.peers, key=times.get)
-        also = [f"{ratio(times[name] / ours)} {name}" for name in case.named if name != fastest and name in times]
-        also += [f"{ours / times['floor']:.2f} of the floor's time"] if case.floor else []
-        cells = (
-            case.name,
-            duration(ours),
-            f"{fastest}, {duration(times[fastest])}",
-            ratio(times[fastest] / ours),
-            "; ".join(also),
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+        if wanted in f"{size(case.rows)} {case.name}":
+            lines.setdefault(case.name, {})[case.rows] = figures = cell(case)
+            print(f"{size(case.rows)} {case.name}: {figures}", file=sys.stderr)
+    sizes = sorted({rows for line in lines.values() for rows in line})
+    print(f"\n### {title}\n\n| Case |{''.join(f' {size(rows)} rows |' for rows in sizes)}")
+    print("| --- " * (len(sizes) + 1) + "|")
+    for name, line in lines.items():
+        print(f"| {name} | {' | '.join(line.get(rows, '') for rows in sizes)} |", flush=True)
 
 
 def size(rows):

@@ -7,11 +7,12 @@ import warnings
 from harness import table
 
 SECTIONS = {
-    "arrays": ("counting", "Integer arrays"),
-    "shapes": ("counting", "Other shapes, weights and groups"),
-    "texts": ("counting", "Strings"),
+    "arrays": ("counting", "Arrays of numbers"),
+    "options": ("counting", "Weights, groups and rows left out"),
+    "holders": ("holders", "Integers in other holders"),
+    "texts": ("holders", "Strings"),
     "loops": ("counting", "Loops"),
-    "results": ("judging", "Reports, intervals and comparisons"),
+    "results": ("judging", "Metrics, reports and comparisons"),
     "scores": ("judging", "Scores"),
     "commands": ("commands", "Whole commands"),
     "drop_in": ("drop_in", "The scikit-learn drop-in"),
@@ -20,10 +21,12 @@ SECTIONS = {
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for argument in sys.argv[1:] or SECTIONS:
+    for argument in sys.argv[1:] or [*SECTIONS, "scaling"]:
         section, _, wanted = argument.partition(":")
         if section == "billion":
             importlib.import_module("clusters").billion()
+        elif section == "scaling":
+            importlib.import_module("scaling").scaling(wanted)
         else:
             module, title = SECTIONS[section]
             table(title, getattr(importlib.import_module(module), section)(), wanted)
