@@ -21,7 +21,7 @@ from fourfold.results.groups import Groups
 from fourfold.results.matrix import ConfusionMatrix
 from fourfold.results.scores import Scores
 from fourfold.sources import batches, memory
-from fourfold.sources.columns import as_numbers, check_class_axis, column_names, unwrapped
+from fourfold.sources.columns import as_numbers, check_class_axis, column_names, in_column_order, unwrapped
 from fourfold.sources.kinds import check_aligned
 
 _CELLS_A_BLOCK = 1 << 16
@@ -43,9 +43,7 @@ def in_label_order(actual: Any, scores: Any, labels: Sequence[Label] | None) -> 
     """A frame whose columns are named after the labels is read by name. Columns 0, 1, 2, ... are not names."""
     check_aligned({"actual": actual, "scores": scores})
     names = column_names(scores)
-    if names is None or labels is None or set(names) != set(labels) or names == list(range(len(names))):
-        return scores
-    return scores.select(list(labels)) if hasattr(scores, "column_names") else scores[list(labels)]
+    return scores if labels is None or names == list(range(len(names or ()))) else in_column_order(scores, labels)
 
 
 def class_scores(actual: Any, scores: Any, **options: Unpack[Options]) -> ClassScores:

@@ -18,6 +18,7 @@ from fourfold.metrics.summaries import AVERAGES
 from fourfold.results.base import NATURAL, Average, Origin
 from fourfold.results.comparison import Comparison, LabelComparison, Ranking
 from fourfold.results.score_comparison import ScoreComparison
+from fourfold.sources.columns import column_names
 from fourfold.stats.distributions import check_level
 
 
@@ -71,8 +72,8 @@ def compare_many(
 
     models: {name: predictions}, or with `data=` the names of the columns.
     """
-    if hasattr(models, "columns"):
-        models = {name: models[name] for name in models.columns}  # type: ignore[index]
+    if (header := column_names(models)) is not None:
+        models = {name: models[name] for name in header}  # type: ignore[index]
     columns = dict(models) if isinstance(models, Mapping) else models or ()
     if not isinstance(columns, dict):
         names = list(columns)

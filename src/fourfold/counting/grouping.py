@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
 import numpy as np
 
 from fourfold import labels as label_rules
@@ -14,20 +17,29 @@ from fourfold.sources import batches
 from fourfold.sources.request import Reading
 
 
-def _keys_of(reading: Reading, by: int) -> tuple[list[Label], Array]:
-    """Group keys, and each cell's position among them."""
-    tally = reading.tally
-    columns = [label_rules.all_plain(values, label_rules.plain_key) for values in tally.values[-by:]]
-    if by == 1:
-        return columns[0], tally.codes[-1]
-    keys, codes = [(value,) for value in columns[0]], tally.codes[-by]
-    for values, column in zip(columns[1:], tally.codes[1 - by :]):
+def _in_order(parts: Sequence[Reading], column: int) -> tuple[list[Label], Array, bool]:
+    """A column's keys in order, every cell's position among them, and whether the first part lists each once."""
+    listed = [label_rules.all_plain(part.tally.values[column], label_rules.plain_key) for part in parts]
+    keys = label_rules.ascending(label_rules.union(listed))
+    if listed == [keys]:
+        return keys, parts[0].tally.codes[column], True
+    positions = dict(zip(keys, range(len(keys))))
+    codes = [recode(part.tally.codes[column], [positions[key] for key in own]) for part, own in zip(parts, listed)]
+    return keys, np.concatenate(codes), len(set(listed[0])) == len(listed[0])
+
+
+def _combined(columns: Sequence[tuple[list[Label], Array, bool]]) -> tuple[list[Label], Array]:
+    """The tuples of keys that occur, in order, and every cell's position among them."""
+    places, owners = [np.arange(len(columns[0][0]))], columns[0][1]
+    for keys, codes, _ in columns[1:]:
         try:
-            pairs, codes = encode(codes.astype(np.int64) * len(values) + column)
+            pairs, owners = encode(owners.astype(np.int64) * len(keys) + codes)
         except TooManyValues:
             raise batches.too_many_values("by=", True) from None
-        keys = [(*keys[pair // len(values)], values[pair % len(values)]) for pair in pairs]
-    return keys, codes
+        ordered, moves = np.unique(np.array(pairs), return_inverse=True)
+        earlier, own = np.divmod(ordered, len(keys))
+        places, owners = [*(each[earlier] for each in places), own], moves.take(owners)
+    return list(zip(*(map(keys.__getitem__, at.tolist()) for (keys, _, _), at in zip(columns, places)))), owners
 
 
 class Grouping:
@@ -35,26 +47,16 @@ class Grouping:
 
     def __init__(self, labelled: Labelled, by: int) -> None:
         parts = (labelled.reading, *labelled.left_out)
-        found = [_keys_of(part, by) for part in parts]
-        self.keys = label_rules.ascending(label_rules.union(keys for keys, _ in found))
-        self._listed = found[0][0]
-        self._owners, *of_left_out = (self._positions_of(*each) for each in found)
+        columns = [_in_order(parts, column) for column in range(-by, 0)]
+        self.keys, owners = _combined(columns) if by > 1 else columns[0][:2]
+        self.is_distinct = all(once for _, _, once in columns)
+        ends = list(accumulate(len(part.tally.codes[0]) for part in parts))
+        # NumPy sorts 16-bit numbers by radix.
+        self._owners = owners[: ends[0]].astype(np.uint16 if len(self.keys) <= 1 << 16 else np.int32)
         self._origin = labelled.origin
         self._skipped = np.zeros((2, len(self.keys)), np.int64)
-        for counts, part, owners in zip(self._skipped, parts[1:], of_left_out):
-            np.add.at(counts, owners, 1 if part.tally.rows is None else part.tally.rows)
-
-    def _positions_of(self, keys: list[Label], codes: Array) -> Array:
-        if keys != self.keys:
-            positions = dict(zip(self.keys, range(len(self.keys))))
-            codes = recode(codes, [positions[key] for key in keys])
-        # NumPy sorts 16-bit numbers by radix.
-        return codes.astype(np.uint16) if len(self.keys) <= 1 << 16 else codes
-
-    @cached
-    def is_distinct(self) -> bool:
-        """Whether no two of the tally's values stand for one group."""
-        return len(set(self._listed)) == len(self._listed)
+        for counts, part, (start, stop) in zip(self._skipped, parts[1:], pairwise(ends)):
+            np.add.at(counts, owners[start:stop], 1 if part.tally.rows is None else part.tally.rows)
 
     @cached
     def order(self) -> Array:

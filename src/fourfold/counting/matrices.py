@@ -17,6 +17,7 @@ from fourfold.results.base import NOTHING_LEFT_OUT
 from fourfold.results.cells import Cells
 from fourfold.results.counts import Counts
 from fourfold.results.matrix import ConfusionMatrix
+from fourfold.sources.kinds import kind_of
 
 if TYPE_CHECKING:
     from fourfold.results.groups import Groups
@@ -27,7 +28,9 @@ _new = tuple.__new__
 
 def plain_matrix(actual: Any, predicted: Any) -> ConfusionMatrix | None:
     if (plain := tally_if_plain(actual, predicted)) is None:
-        return None
+        view = type(actual) is type(predicted) and getattr(kind_of(type(actual)), "view", None)
+        if not view or (plain := tally_if_plain(view(actual), view(predicted))) is None:
+            return None
     counted, labels = plain
     return ConfusionMatrix(labels, _new(Cells, (counted.codes, counted.rows, None)), False, NOTHING_LEFT_OUT)
 

@@ -18,7 +18,7 @@ from fourfold.results.cells import Cells
 from fourfold.results.multilabel import Multilabel
 from fourfold.sources import indicators, memory
 from fourfold.sources.batches import check_weights
-from fourfold.sources.columns import as_numbers, one_dimensional, unwrapped
+from fourfold.sources.columns import as_numbers, column_names, in_column_order, one_dimensional, unwrapped
 from fourfold.sources.kinds import check_aligned
 from fourfold.sources.names import folded
 
@@ -31,7 +31,7 @@ def multilabel(
     labels: the name of each column. Frames have their own, and are matched by them.
     """
     check_aligned({"actual": actual, "predicted": predicted, "weights": weights})
-    named = [list(frame.columns) for frame in (actual, predicted) if hasattr(frame, "columns")]
+    named = [columns for columns in map(column_names, (actual, predicted)) if columns is not None]
     named = [columns for columns in named if labels is None or columns != list(range(len(columns)))]
     names = label_rules.declared(labels) if labels is not None else label_rules.declared(named[0]) if named else None
     if len(named) == 2 and set(named[0]) != set(named[1]) and {*map(folded, named[0])} & {*map(folded, named[1])}:
@@ -39,9 +39,7 @@ def multilabel(
             f"actual has the columns {listed(named[0])} and predicted has {listed(named[1])}. Pass the same ones."
         )
     order = list(names) if names and named and set(names) == set(named[0]) else named[0] if named else []
-    actual, predicted = (
-        m[order] if order and set(getattr(m, "columns", ())) == set(order) else m for m in (actual, predicted)
-    )
+    actual, predicted = in_column_order(actual, order), in_column_order(predicted, order)
     matrices = indicators.as_matrix(actual, "actual"), indicators.as_matrix(predicted, "predicted")
     rows, width = shape = matrices[0].shape
     if matrices[1].shape != shape:

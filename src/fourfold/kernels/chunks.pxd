@@ -13,7 +13,7 @@ cdef class Chunk:
     cdef Py_ssize_t stride
     cdef Element element
     cdef bint interned
-    cdef bint needs_gil
+    cdef bint needs_gil, long_texts
     cdef Bytes nulls
     cdef Py_ssize_t null_stride
     cdef Py_ssize_t first_bit

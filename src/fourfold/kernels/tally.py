@@ -266,17 +266,18 @@ class Counter:
 def count_all(columns: list, rows, weights, norms, scale: cython.double) -> Counter:
     first: Counter = Counter.__new__(Counter)
     first.open(columns, rows, weights, norms, scale)
-    if first.needs_gil or first.total < 1 << 17:
-        first.run()
-        return first
-    # Plain integers count so fast that a thread needs more of them to repay its start.
-    light: cython.bint = weights is None and first.count == 2
+    # The rows that repay the start of a thread: most for plain integers, and fewest for long texts.
+    least: cython.Py_ssize_t = 1 << 19 if weights is None and first.count == 2 else 1 << 17
     axis: Axis
     for axis in first.axes:
-        light &= axis.interner is None and axis.chunk.plain()
+        if axis.interner is not None or not axis.chunk.plain():
+            least = min(least, 1 << 14 if axis.chunk.long_texts else 1 << 17)
+    if first.needs_gil or first.total < 2 * least:
+        first.run()
+        return first
     counters: list = []
     counter: Counter
-    for start, stop in threads.spans(first.total, 1 << (19 if light else 17)):
+    for start, stop in threads.spans(first.total, least):
         counter = Counter.__new__(Counter) if counters else first
         if counters:
             counter.open(columns, rows, weights, norms, scale)

@@ -23,6 +23,7 @@ from fourfold.kernels.chunks import DAMAGED
 cnp.import_array()
 
 Offset = cython.fused_type(int32_t, int64_t)
+LONG = cython.declare(cython.Py_ssize_t, 32)
 
 
 @cython.cclass
@@ -87,6 +88,7 @@ class FixedText(Text):
             raise InputError("A label is over a gigabyte long. Check that the right column was given.")
         self.interned, self.width = True, array.itemsize
         self.is_unicode = cnp.PyArray_TYPE(self.owner) == cnp.NPY_UNICODE
+        self.long_texts = self.width > LONG
         if self.stride > 0:
             self.low = self.data
             self.high = self.data + max(0, (self.length - 1) * self.stride + self.width)
@@ -153,6 +155,7 @@ class OffsetText(Text):
         self.interned, self.is_unicode, self.text_owner = True, is_unicode, text
         self.low = bytes_of(text, 0)
         self.high = self.low + cnp.PyArray_NBYTES(text)
+        self.long_texts = cnp.PyArray_NBYTES(text) > LONG * self.length
 
     @cython.cfunc
     @cython.nogil
@@ -188,9 +191,12 @@ class ViewText(Text):
         self.interned, self.element = True, OTHER
         self.extents = np.empty((len(buffers), 2), np.uint64)
         position: cython.Py_ssize_t
+        size: cython.Py_ssize_t = 0
         for position, buffer in enumerate(self.buffers):
             self.extents[position, 0] = cython.cast(cython.size_t, bytes_of(buffer, 0))
             self.extents[position, 1] = cnp.PyArray_NBYTES(buffer)
+            size += cnp.PyArray_NBYTES(buffer)
+        self.long_texts = size > LONG * self.length
 
     @cython.cfunc
     @cython.nogil

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Number
 from typing import Any
 
@@ -93,8 +93,16 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
 
 def column_names(frame: Any) -> list[Any] | None:
     """pyarrow's `columns` are the columns themselves, so its `column_names` come first."""
-    names = getattr(frame, "column_names", None) or getattr(frame, "columns", None)
-    return None if names is None else list(names)
+    names = frame.column_names if hasattr(type(frame), "column_names") else getattr(frame, "columns", None)
+    return None if names is None else names.tolist() if hasattr(names, "tolist") else list(names)
+
+
+def in_column_order(frame: Any, order: Sequence[Any]) -> Any:
+    """A frame with just these columns, in this order. Anything else is left as it is."""
+    names = column_names(frame)
+    if names is None or names == list(order) or set(names) != set(order):
+        return frame
+    return frame.select(list(order)) if hasattr(type(frame), "column_names") else frame[list(order)]
 
 
 def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:

@@ -14,7 +14,7 @@ from fourfold.kernels.axes import Column
 from fourfold.kernels.encoding import encode
 from fourfold.labels import plain
 from fourfold.sources import batches
-from fourfold.sources.columns import as_labels, as_numbers, one_dimensional, unwrapped
+from fourfold.sources.columns import as_labels, as_numbers, column_names, one_dimensional, unwrapped
 from fourfold.sources.kinds import check_aligned, kind_of
 from fourfold.sources.request import Reading, Request
 
@@ -75,7 +75,7 @@ def prepared(request: Request, names: Sequence[str]) -> tuple[list[Any], tuple[i
     ]
     if request.flatten and any(len(shape) > 1 for shape in shapes):
         check_same_shape(names, shapes)
-        headers = [list(given.columns) for given in request.given.values() if hasattr(given, "columns")]
+        headers = [header for header in map(column_names, request.given.values()) if header is not None]
         if any(header != headers[0] and set(header) == set(headers[0]) for header in headers):
             raise InputError("These frames have the same columns in different orders. Put them in one order.")
     columns = []
