@@ -1,8 +1,12 @@
 """What groups work out all at once, against each group's rows counted alone."""
 
+import datetime
 import pickle
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from holders import noisy
 
@@ -92,3 +96,26 @@ def test_many_groups_of_many_classes(rng):
     by = rng.integers(1000, size=3000)
     expected = {key: np.mean(actual[by == key] == predicted[by == key]) for key in set(by.tolist())}
     assert ff.accuracy(actual, predicted, by=by) == close(expected)
+
+
+@pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_several_columns_with_gaps_and_rows_left_out(rng, frame):
+    actual, predicted = noisy(rng, 400, 3)
+    by = {"site": rng.choice(["b", "a", None], 400).tolist(), "age": rng.integers(-40, 40, 400).tolist()}
+    groups = ff.confusion(actual, predicted, by=frame(by), ignore=2)
+    rows = [*zip(zip(*by.values()), actual.tolist(), predicted.tolist())]
+    assert list(groups) == sorted({key for key, _, _ in rows}, key=lambda key: (key[0] or "z", key[1]))
+    for key, matrix in groups.items():
+        own = [(a, p) for group, a, p in rows if group == key]
+        assert matrix.to_dict() == {pair: own.count(pair) for pair in own if pair[0] != 2}
+        assert matrix.skipped == sum(a == 2 for a, _ in own)
+
+
+def test_rows_of_keys_are_refused_with_the_way_out():
+    with pytest.raises(ff.InputError, match="list of those columns"):
+        ff.confusion([0, 1], [0, 1], by=[("a", 1), ("b", 2)])
+
+
+def test_durations_as_keys():
+    groups = ff.accuracy([0, 1], [0, 0], by=pd.Series([1, 2], dtype="m8[s]").astype("m8[ns]"))
+    assert groups == {datetime.timedelta(seconds=1): 1.0, datetime.timedelta(seconds=2): 0.0}

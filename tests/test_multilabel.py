@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn import metrics as peer
@@ -51,3 +53,11 @@ def test_frames_match_by_name_and_stored_zeros_are_zeros():
 def test_refused(predicted, message):
     with pytest.raises(ff.InputError, match=message):
         ff.multilabel([[1, 0], [0, 1]], predicted)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_of_any_library_are_matched_by_name(frame):
+    result = ff.multilabel(frame({"news": [1, 1], "sport": [0, 1]}), frame({"sport": [0, 1], "news": [1, 0]}))
+    assert result.labels == ("news", "sport")
+    assert (result["news"], result["sport"]) == (ff.Counts(tp=1, fp=0, fn=1, tn=0), ff.Counts(tp=1, fp=0, fn=0, tn=1))
+    assert ff.compare_many([0, 1, 1], frame({"old": [1, 0, 1], "new": [0, 1, 1]})).best == "new"

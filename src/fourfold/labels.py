@@ -165,8 +165,10 @@ def plain(value: Any) -> Label:
         return int(value) if value.is_integer() else None if value != value else float(value)
     if kind.__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
-    if isinstance(value, np.datetime64) and value.dtype == "M8[ns]" and value == value.astype("M8[us]"):
-        value = value.astype("M8[us]")
+    if isinstance(value, (np.datetime64, np.timedelta64)) and value.dtype.name.endswith("[ns]"):
+        # In nanoseconds, `item` gives a bare integer.
+        coarser = value.astype(f"{value.dtype.kind}8[us]")
+        value = coarser if coarser == value else value
     if getattr(value, "shape", None) in ((), (1,)) and type(item := value.item()) is not kind:
         return plain(item)
     if hasattr(value, "as_py"):

@@ -26,7 +26,7 @@ class Output:
     """Checks a command's output flags before any work, and carries them out after it."""
 
     def __init__(self, flags: Namespace, inputs: Sequence[Any] = ()) -> None:
-        self.file, self.plot, self.save = (None if flags.output == "-" else flags.output, flags.plot, flags.save)
+        self.file, self.plot, self.save = None if flags.output == "-" else flags.output, flags.plot, flags.save
         self.format = flags.format or _FORMATS.get(Path(self.file or "").suffix.lower(), "text")
         self.level, self.full, self.require = flags.level, flags.all, flags.require
         check_level(self.level)

@@ -85,7 +85,7 @@ class Accumulator:
                 try:
                     actual, predicted = actual.numpy(), predicted.numpy()
                 except (TypeError, RuntimeError):
-                    actual, predicted = (unwrapped(actual, "actual", False), unwrapped(predicted, "predicted", False))
+                    actual, predicted = unwrapped(actual, "actual", False), unwrapped(predicted, "predicted", False)
         if self._top_class:
             predicted = self._top_classes(in_label_order(actual, predicted, self._request.labels))
         stage = self._stage if weights is None else None

@@ -11,6 +11,7 @@ cdef struct Window:
 
 cdef Chunk chunk_of(object array)
 cdef cnp.ndarray new_array(cnp.npy_intp length, int kind)
+cdef cnp.ndarray packed(cnp.ndarray array, int kind, Py_ssize_t length)
 
 cdef class Column:
     cdef readonly list chunks

@@ -57,6 +57,13 @@ def new_array(length, kind):
     return cnp.PyArray_EMPTY(1, cython.address(length), kind, 0)
 
 
+def packed(array, kind, length):
+    """So many elements of this type, side by side. It is a copy only if it has to be."""
+    if cnp.PyArray_SIZE(array) != length:
+        raise ValueError("arrays differ in length")
+    return cnp.PyArray_FROM_OTF(array, kind, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+
+
 @cython.cfunc
 @cython.exceptval(check=False)
 def bits_for(highest: int64_t) -> cython.int:

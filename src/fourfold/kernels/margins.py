@@ -3,18 +3,12 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
+from cython.cimports.fourfold.kernels.axes import packed
 from cython.cimports.libc.stdint import int32_t, int64_t
 
 cnp.import_array()
 
 Amount = cython.fused_type(int64_t, cython.double)
-
-
-@cython.cfunc
-def packed(array: cnp.ndarray, kind: cython.int, length: cython.Py_ssize_t) -> cnp.ndarray:
-    if cnp.PyArray_SIZE(array) != length:
-        raise ValueError("arrays differ in length")
-    return cnp.PyArray_FROM_OTF(array, kind, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
 
 
 @cython.cfunc

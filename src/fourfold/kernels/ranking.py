@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.fourfold.kernels.axes import new_array
+from cython.cimports.fourfold.kernels.axes import new_array, packed
 from cython.cimports.libc.stdint import int64_t, uint64_t
 
 cnp.import_array()
@@ -21,12 +21,12 @@ MERGE = cython.declare(cython.int, 1)
 
 
 @cython.cfunc
-def packed(array: cnp.ndarray, like: cnp.ndarray) -> cnp.ndarray:
+def packed_like(array: cnp.ndarray, like: cnp.ndarray) -> cnp.ndarray:
     """The scores side by side, in the type of `like`, which is one that the loops are compiled for."""
     kind: cython.int = cnp.PyArray_TYPE(like)
     if kind != cnp.NPY_FLOAT32 and not (cnp.PyArray_ITEMSIZE(like) == 8 and kind <= cnp.NPY_FLOAT64):
         raise TypeError(f"no kernel ranks {like.dtype}")
-    return cnp.PyArray_FROM_OTF(array, kind, cnp.NPY_ARRAY_IN_ARRAY)
+    return packed(array, kind, cnp.PyArray_SIZE(array))
 
 
 @cython.cfunc
@@ -134,7 +134,7 @@ def run(
 
 def ranks(haystack: cnp.ndarray, needles: cnp.ndarray):
     """For each needle, how much of the haystack is below it, and how much is not above it. Both ascend."""
-    haystack, needles = packed(haystack, haystack), packed(needles, haystack)
+    haystack, needles = packed_like(haystack, haystack), packed_like(needles, haystack)
     below: cnp.ndarray = new_array(cnp.PyArray_SIZE(needles), cnp.NPY_INT64)
     not_above: cnp.ndarray = new_array(cnp.PyArray_SIZE(needles), cnp.NPY_INT64)
     run(RANKS, haystack, needles, needles, below, not_above)
@@ -146,7 +146,7 @@ def merge_down(positives: cnp.ndarray, negatives: cnp.ndarray):
 
     They start at position 1. Position 0, with nothing flagged, has a score of 0 for the caller to replace.
     """
-    positives, negatives = packed(positives, positives), packed(negatives, positives)
+    positives, negatives = packed_like(positives, positives), packed_like(negatives, positives)
     most: cython.Py_ssize_t = cnp.PyArray_SIZE(positives) + cnp.PyArray_SIZE(negatives) + 1
     scores: cnp.ndarray = new_array(most, cnp.PyArray_TYPE(positives))
     first: cnp.ndarray = new_array(most, cnp.NPY_INT64)
@@ -189,10 +189,7 @@ def turning_points(tp: cnp.ndarray, fp: cnp.ndarray, first: cython.Py_ssize_t, l
     if n <= first + 1:
         return np.arange(n)
     kind: cython.int = cnp.NPY_FLOAT64 if cnp.PyArray_ISFLOAT(tp) else cnp.NPY_INT64
-    tp, fp = (
-        cnp.PyArray_FROM_OTF(tp, kind, cnp.NPY_ARRAY_IN_ARRAY),
-        cnp.PyArray_FROM_OTF(fp, kind, cnp.NPY_ARRAY_IN_ARRAY),
-    )
+    tp, fp = packed(tp, kind, n), packed(fp, kind, n)
     kept: cnp.ndarray = new_array(n, cnp.NPY_INT64)
     out = cython.cast(cython.pointer[int64_t], cnp.PyArray_DATA(kept))
     hits, alarms = cnp.PyArray_DATA(tp), cnp.PyArray_DATA(fp)

@@ -7,7 +7,7 @@ whole numbers in the same order, and are dealt into buckets that fit in cache, t
 import cython
 import numpy as np
 from cython.cimports import numpy as cnp
-from cython.cimports.fourfold.kernels.axes import new_array
+from cython.cimports.fourfold.kernels.axes import new_array, packed
 from cython.cimports.fourfold.kernels.platform import BLOCK, prefetch, unlikely
 from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from cython.cimports.libc.stdlib import calloc, free, malloc
@@ -354,13 +354,6 @@ class Sorter:
                     start += n
         if not done:
             raise MemoryError
-
-
-@cython.cfunc
-def packed(array: cnp.ndarray, kind: cython.int, n: cython.Py_ssize_t) -> cnp.ndarray:
-    if cnp.PyArray_NDIM(array) != 1 or cnp.PyArray_SIZE(array) != n:
-        raise ValueError("arrays differ in length")
-    return cnp.PyArray_FROM_OTF(array, kind, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
 
 
 def sort_by_class(scores: cnp.ndarray, codes: cnp.ndarray, is_positive, cargo: cnp.ndarray = None):

@@ -23,13 +23,15 @@ def _intervals(result: PerClass, chosen: Array, level: float) -> list[list[Inter
     return [class_intervals(metric, four, norms, result._obstacle(), level, None) for metric in _METRICS]
 
 
-def section(result: PerClass, room: Room, level: float, noun: str) -> Section:
+def section(result: PerClass, room: Room, level: float, noun: str, nouns: str) -> Section:
     count = len(result._classes)
-    chosen, heading = np.arange(count), f"Each {noun[:5]}"
+    chosen, heading = np.arange(count), f"Each {noun}"
     if count > room.matrix:
         chosen = ClassMetrics.f1.values(result._four[:, :count], result.total).argsort(kind="stable")[: room.classes]
         heading = (
-            f"Weakest {len(chosen)} of {count:,} {noun}, by F1" if count > room.classes else f"{heading}, weakest first"
+            f"Weakest {len(chosen)} of {count:,} {nouns}, by F1"
+            if count > room.classes
+            else f"{heading}, weakest first"
         )
     support = (result._four[0] + result._four[2])[chosen].tolist()
     rows, keys = [], []
@@ -37,7 +39,7 @@ def section(result: PerClass, room: Room, level: float, noun: str) -> Section:
         figures = with_range("recall", recall), with_range("precision", precision), value_text("f1", f1)
         rows.append([label_text(result.labels[k]), count_text(size), *figures])
         keys.append([None, size, recall.estimate, precision.estimate, f1.estimate])
-    header = [noun[:5], "rows" if result._four.dtype.kind == "i" else "weight", "recall", "precision", "F1"]
+    header = [noun, "rows" if result._four.dtype.kind == "i" else "weight", "recall", "precision", "F1"]
     note = (
         "Recall is the share of its rows that were found. Precision is the share of predictions of it that were right."
     )

@@ -18,7 +18,7 @@ class ComparisonView(View):
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.summary = comparison, comparison.verdict
-        self.findings = list(findings.of_origin(comparison._origin, None))
+        self.findings = list(findings.of_origin(comparison._origin))
         if comparison.winner is None:
             self.findings.insert(0, Finding("cannot_tell", self.summary))
 
@@ -89,7 +89,7 @@ class RankingView(View):
     def __init__(self, ranking: Ranking) -> None:
         self.ranking, self.summary = ranking, ranking.verdict
         self.runner_up = ComparisonView(next(iter(ranking.values())))
-        self.findings = list(findings.of_origin(ranking._origin, None))
+        self.findings = list(findings.of_origin(ranking._origin))
 
     def subjects(self) -> list[Any]:
         return []

@@ -36,7 +36,7 @@ def of_matrix(view: MatrixView) -> list[Finding]:
         *unmatched_classes(matrix),
         *_too_few_rows(view),
         *_undefined(view),
-        *of_origin(matrix._origin, matrix._obstacle()),
+        *of_origin(matrix._origin, matrix._origin.obstacle(matrix._weights_unknown)),
         *_missing_predictions(view),
         *_spellings(matrix),
     ]
@@ -79,14 +79,14 @@ def _inverted(view: MatrixView) -> Iterator[Finding]:
 
 
 def _against_baseline(view: MatrixView) -> Iterator[Finding]:
-    accuracy, balanced, baseline = (view.headline["accuracy"], view.headline["balanced_accuracy"], view.baseline)
-    opening, guess = (f"Accuracy is {value_text('accuracy', accuracy)}", f"always answering {quoted(baseline.label)}")
+    accuracy, balanced, baseline = view.headline["accuracy"], view.headline["balanced_accuracy"], view.baseline
+    opening, guess = f"Accuracy is {value_text('accuracy', accuracy)}", f"always answering {quoted(baseline.label)}"
     if baseline.accuracy == 1:
         yield Finding(
             "one_class", f"Every row is actually {quoted(baseline.label)}, so this says nothing of any other class."
         )
         return
-    scores, found = (percent(baseline.accuracy, accuracy.high - accuracy.low), f"The model {weakest_class(view)}.")
+    scores, found = percent(baseline.accuracy, accuracy.high - accuracy.low), f"The model {weakest_class(view)}."
     if accuracy.estimate <= baseline.accuracy * (1 + 1e-12):
         also = "also " if math.isclose(accuracy.estimate, baseline.accuracy) else ""
         yield Finding("no_better_than_baseline", f"{opening}, but {guess} {also}scores {scores}. {found}")
@@ -154,12 +154,12 @@ def _undefined(view: MatrixView) -> Iterator[Finding]:
         )
 
 
-def of_origin(origin: Origin, obstacle: str | None) -> Iterator[Finding]:
+def of_origin(origin: Origin, obstacle: str | None = None) -> Iterator[Finding]:
     causes = (origin.ignored, "for an ignored label"), (origin.dropped, "for a missing label")
     if parts := [f"{plural(rows, 'row')} {cause}" for rows, cause in causes if rows]:
         yield Finding("rows_skipped", f"Left out: {' and '.join(parts)}.")
     if obstacle:
-        yield Finding("no_intervals", f"There are no intervals, because {obstacle.partition(';')[0]}.")
+        yield Finding("no_intervals", f"There are no intervals, because {obstacle}.")
 
 
 def _missing_predictions(view: MatrixView) -> Iterator[Finding]:

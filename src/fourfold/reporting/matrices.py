@@ -94,7 +94,7 @@ class MatrixView(View):
             return self.counts.interval(name, level=self.level)
         average, _, rest = name.partition("_")
         arguments = (rest, average) if name in _AVERAGED else (name,)
-        return self.matrix.interval(*arguments, level=self.level)  # type: ignore[no-any-return]
+        return self.matrix.interval(*arguments, level=self.level)
 
     def subjects(self) -> list[Any]:
         return [self.matrix] if self.counts is None else [self.counts, self.matrix]
@@ -131,7 +131,7 @@ class MatrixView(View):
             sections.append(Section("The four counts", self._four_counts(self.counts)))
         sections.append(Section("Metrics", self._metrics()))
         if self.counts is None:
-            sections.append(classes.section(self.matrix, room, self.level, "classes"))
+            sections.append(classes.section(self.matrix, room, self.level, "class", "classes"))
             if size > 4 and (pairs := self._pairs(room)):
                 sections.append(pairs)
         return sections
@@ -147,7 +147,7 @@ class MatrixView(View):
         blocks: list[Block] = [Grid((), [[name, f"{count} {meaning}"] for name, count, meaning in rows], left=2)]
         if self.costs:
             fp, fn = self.costs
-            cost, constant = (cost_text(counts.cost(fp=fp, fn=fn)), cost_text(counts.constant_cost(fp=fp, fn=fn)))
+            cost, constant = cost_text(counts.cost(fp=fp, fn=fn)), cost_text(counts.constant_cost(fp=fp, fn=fn))
             blocks.append(
                 f"At {fp:g} a false positive and {fn:g} a false negative, the errors cost {cost}. The best "
                 f"constant guess costs {constant}."

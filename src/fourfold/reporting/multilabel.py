@@ -52,7 +52,7 @@ class MultilabelView(View):
             for name, value in self.headline.items()
         ]
         metrics = Section("Metrics", [Grid(["", "value", interval_heading(self.level), ""], rows, left=4)])
-        return [metrics, classes.section(self.result, room, self.level, "labels")]
+        return [metrics, classes.section(self.result, room, self.level, "label", "labels")]
 
     def data(self) -> dict[str, Any]:
         return {

@@ -41,11 +41,17 @@ class Origin(NamedTuple):
         ignored, dropped, independent = zip(*(part._origin for part in parts))
         return cls(sum(ignored), sum(dropped), all(independent))
 
-    def obstacle(self, weights_unknown: bool, independent: bool | None) -> str | None:
-        """Why these rows allow no interval, if they do not."""
-        if not (self.independent if independent is None else independent):
-            return "flattened rows, like the pixels of one image, are not independent; independent=True overrides this"
+    def obstacle(self, weights_unknown: bool = False) -> str | None:
+        """Why these rows allow no interval or test, if they do not."""
+        if not self.independent:
+            return "flattened rows, like the pixels of one image, are not independent"
         return "the counts are fractions, and the rows behind them are not known" if weights_unknown else None
+
+    def obstacle_unless(self, independent: bool | None, weights_unknown: bool = False) -> str | None:
+        """The same, for a call that takes `independent=`."""
+        origin = self if independent is None else self._replace(independent=independent)
+        reason = origin.obstacle(weights_unknown)
+        return reason if origin.independent else f"{reason}; independent=True overrides this"
 
 
 NOTHING_LEFT_OUT = Origin()
@@ -65,7 +71,7 @@ class Result:
         raise InputError(f"A {cls.__name__} cannot be added up. Count all the rows in one call.")
 
     def __add__(self, other: Self) -> Self:
-        return merge([self, other]) if isinstance(other, Result) else NotImplemented  # type: ignore[no-any-return]
+        return merge([self, other]) if isinstance(other, Result) else NotImplemented
 
     def __radd__(self, other: Literal[0]) -> Self:
         return self if type(other) is int and other == 0 else NotImplemented
@@ -74,6 +80,21 @@ class Result:
         from fourfold.reporting.document import report
 
         return report(self)._repr_html_()
+
+
+class Counted(Result):
+    """A result with tp, fp, fn and tn along the first axis of `_four`, and under weights their `_norms`."""
+
+    __slots__ = ()
+    _four: Any
+    _norms: Any
+
+    @property
+    def _weights_unknown(self) -> bool:
+        return self._four.dtype.kind == "f" and self._norms is None
+
+    def _obstacle(self, independent: bool | None = None) -> str | None:
+        return self._origin.obstacle_unless(independent, self._weights_unknown)
 
 
 def merge(parts: Sequence[Any]) -> Any:

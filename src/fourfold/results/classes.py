@@ -12,7 +12,7 @@ from fourfold.aliases import Array, Label, Table
 from fourfold.errors import InputError
 from fourfold.metrics.metric import Metric, MetricLike, find, quietly
 from fourfold.metrics.summaries import Summary, summary
-from fourfold.results.base import Origin, Result, cached
+from fourfold.results.base import Counted, cached
 from fourfold.results.counts import Counts, class_intervals
 
 if TYPE_CHECKING:
@@ -25,12 +25,8 @@ class UnknownKey(InputError, KeyError):
     __str__ = InputError.__str__
 
 
-class PerClass(Result):
+class PerClass(Counted):
     _labels: tuple[Label, ...]
-    _origin: Origin
-    # Rows tp, fp, fn and tn, a column for each label; and under weights their norms.
-    _four: Any
-    _norms: Any
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -52,7 +48,7 @@ class PerClass(Result):
 
     def _position(self, label: Label) -> int:
         try:
-            return self._positions[label]  # type: ignore[no-any-return]
+            return self._positions[label]
         except (KeyError, TypeError):
             raise UnknownKey(label_rules.unknown(label, self._labels)) from None
 
@@ -70,9 +66,6 @@ class PerClass(Result):
 
     def __contains__(self, label: Label) -> bool:
         return label in self._positions
-
-    def _obstacle(self, independent: bool | None = None) -> str | None:
-        return self._origin.obstacle(self._four.dtype.kind == "f" and self._norms is None, independent)
 
     def _summary(self, metric: Metric, average: str | None) -> Summary:
         if self._labels and self._labels[-1] is None:

@@ -51,8 +51,8 @@ class Comparison(Result):
     def _outcome(self) -> Difference:
         if math.isnan(self.difference):
             return paired.untested(f"{self.metric} is undefined for a model")
-        if obstacle := self._origin.obstacle(False, None):
-            return paired.untested(obstacle.partition(";")[0])
+        if obstacle := self._origin.obstacle():
+            return paired.untested(obstacle)
         with quietly():
             return self._test(1 - (1 - self.level) / self._comparisons)
 
@@ -75,7 +75,7 @@ class Comparison(Result):
 
     @property
     def method(self) -> str:
-        return self._outcome.method  # type: ignore[no-any-return]
+        return self._outcome.method
 
     @property
     def winner(self) -> str | None:
@@ -136,11 +136,9 @@ class LabelComparison(Comparison):
         return ConfusionMatrix(self._labels, joint._cells.by(*joint._cells.codes), self._ordered, self._origin)
 
     def _value(self, joint: ConfusionMatrix) -> Any:
-        return (
-            joint.metric(self._metric, self._average)
-            if self._positive is None
-            else self._own(joint).metric(self._metric)
-        )
+        if self._positive is None:
+            return joint.metric(self._metric, self._average)
+        return self._own(joint).metric(self._metric)
 
     @cached
     def a(self) -> Any:
@@ -168,13 +166,8 @@ class LabelComparison(Comparison):
         actual, a, b = self._cells.codes
         if self._positive is None and len(self._labels) != 2:
             return actual, a, b
-        at = (
-            1
-            if self._positive is None
-            else self._labels.index(self._positive)
-            if self._positive in self._labels
-            else -1
-        )
+        positive = self._labels[1] if self._positive is None else self._positive
+        at = self._labels.index(positive) if positive in self._labels else -1
         missing = len(self._labels) - 1 if self._labels[-1] is None else -1
         return actual == at, *(np.where(model == missing, actual != at, model == at) for model in (a, b))
 

@@ -12,7 +12,7 @@ from fourfold.aliases import Array, Label
 from fourfold.errors import InputError, shown
 from fourfold.metrics.catalog import ClassMetrics
 from fourfold.metrics.metric import Metric, MetricLike, at_prevalence, check_prevalence, find, known, quietly
-from fourfold.results.base import Origin, Result, as_counts, check_costs, joined_amounts
+from fourfold.results.base import Counted, Origin, as_counts, check_costs, joined_amounts
 from fourfold.results.printing import label_text, matrix_text
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 NAMES = ("true_positive", "false_positive", "false_negative", "true_negative")
 
 
-class Counts(Result, ClassMetrics):
+class Counts(Counted, ClassMetrics):
     """True and false positives and negatives. Every metric is a property: `c.recall`, `c.mcc`, ..."""
 
     __slots__ = ("_four", "_negative", "_norms", "_origin", "_positive")
@@ -99,12 +99,12 @@ class Counts(Result, ClassMetrics):
     def cost(self, *, fp: float, fn: float) -> float:
         """The total cost of the errors, given the cost of one of each kind."""
         check_costs(fp=fp, fn=fn)
-        return float(fp) * self.fp + float(fn) * self.fn  # type: ignore[no-any-return]
+        return float(fp) * self.fp + float(fn) * self.fn
 
     def constant_cost(self, *, fp: float, fn: float) -> float:
         """The cost of flagging nobody or of flagging everybody, whichever is less."""
         check_costs(fp=fp, fn=fn)
-        return min(float(fn) * self.support, float(fp) * (self.fp + self.tn))  # type: ignore[no-any-return]
+        return min(float(fn) * self.support, float(fp) * (self.fp + self.tn))
 
     def interval(
         self,
@@ -120,9 +120,6 @@ class Counts(Result, ClassMetrics):
         norms = None if self._norms is None else self._norms[:, None]
         found = find(metric, beta, prevalence)
         return class_intervals(found, self._four[:, None], norms, self._obstacle(independent), level, method)[0]
-
-    def _obstacle(self, independent: bool | None = None) -> str | None:
-        return self._origin.obstacle(self._four.dtype.kind == "f" and self._norms is None, independent)
 
     def _rows(self) -> float | None:
         """How many independent, equal rows the counts are worth."""

@@ -218,7 +218,7 @@ def _ascending(saved: list[Any], dtype: np.dtype[Any]) -> Array:
 
 
 def _read_side(saved: dict[str, Any], dtype: np.dtype[Any]) -> Side:
-    scores, amounts = (_ascending(saved["scores"], dtype), _amounts(saved["counts"], saved["norms"] is not None))
+    scores, amounts = _ascending(saved["scores"], dtype), _amounts(saved["counts"], saved["norms"] is not None)
     weights_agree = (amounts.dtype.kind == "f") == (saved["norms"] is not None)
     _require(scores.shape == amounts.shape and amounts.all() and weights_agree, "its scores and counts do not match")
     return Side(scores, amounts, _norms(saved["norms"], amounts))

@@ -75,14 +75,14 @@ class Scores(Result):
         return _AREAS[str(name)]
 
     def metric(self, metric: str) -> float:
-        return getattr(self, self._area(metric).name)  # type: ignore[no-any-return]
+        return getattr(self, self._area(metric).name)
 
     def interval(self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None) -> Interval:
         from fourfold.stats import areas, distributions, interval
 
         distributions.check_level(level)
         area, estimate = self._area(metric), self.metric(metric)
-        if obstacle := self._origin.obstacle(False, independent):
+        if obstacle := self._origin.obstacle_unless(independent):
             return interval.without_interval(estimate, level, obstacle)
         with quietly():
             if math.isnan(estimate):

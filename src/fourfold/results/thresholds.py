@@ -63,8 +63,8 @@ class Choice:
         scores = self._scores
         if not (scores._positives.total and scores._negatives.total):
             raise InputError("Only one class occurs, so there is nothing to resample the threshold on.")
-        if obstacle := scores._origin.obstacle(False, None):
-            raise InputError(f"The threshold cannot be resampled: {obstacle.partition(';')[0]}.")
+        if obstacle := scores._origin.obstacle():
+            raise InputError(f"The threshold cannot be resampled: {obstacle}.")
         thresholds, hits, alarms = outline(scores, _MOST_RESAMPLED_STEPS, self.threshold)
         steps = np.diff(scores._four(hits, alarms)[:2], prepend=0).astype(np.float64)
         sides = (scores._positives, hits), (scores._negatives, alarms)
@@ -147,7 +147,7 @@ class Goal:
 
 def _first_lowest(losses: Array) -> Array:
     lowest = losses.min(axis=-1, keepdims=True)
-    return (losses <= lowest + abs(lowest) * _TIED).argmax(axis=-1)  # type: ignore[no-any-return]
+    return (losses <= lowest + abs(lowest) * _TIED).argmax(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def cheapest(scores: Scores, fp: float, fn: float, prevalence: float | None) -> 
     # Lowering the threshold past a negative only adds cost, so only the positives' scores can be cheapest.
     def block_costs(start: int, stop: int) -> Array:
         hits, alarms = flagged_at(positives, negatives, start, stop)
-        return alarm * negatives.top(alarms) + miss * positives.below(len(positives.scores) - hits)  # type: ignore[no-any-return]
+        return alarm * negatives.top(alarms) + miss * positives.below(len(positives.scores) - hits)
 
     blocks = positives.over_blocks(lambda start, stop: (block_costs(start, stop).min(initial=np.inf), start, stop))
     lowest = min(miss * positives.total, *(block[0] for block in blocks)) * (1 + _TIED)

@@ -83,6 +83,8 @@ def one_dimensional(array: Array, name: str, flatten: bool, numeric: bool) -> Ar
         return array.reshape(-1)
     if numeric:
         advice = "Take one column of it, or pass a score for each class to class_scores()."
+    elif name.partition("[")[0] == "by":
+        advice = "To group by several columns, pass a list of those columns, or a frame of them."
     else:
         advice = (
             "For one-hot rows or class scores, take the argmax of each row; for several labels a row, use "
@@ -142,9 +144,9 @@ def as_numbers(value: Any, name: str) -> Array:
         except ValueError:
             value = np.array(value, object)
     if value.dtype.kind in "biu" or (value.dtype.kind == "f" and value.dtype.itemsize <= 8):
-        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))  # type: ignore[no-any-return]
+        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
     if value.dtype.kind == "V" and np.can_cast(value.dtype, np.float32):
-        return value.astype(np.float32)  # type: ignore[no-any-return]
+        return value.astype(np.float32)
     items = [item if isinstance(item, float) else plain(item) for item in value.ravel().tolist()]
     for item in items:
         if item is not None and (not isinstance(item, Number) or isinstance(item, complex)):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fourfold.aliases import Array, Label
 from fourfold.kernels.tally import Tally
+from fourfold.sources.columns import column_names
 
 
 class TextOptions(NamedTuple):
@@ -79,6 +80,8 @@ def by_columns(by: Any, named: bool) -> dict[str, Any]:
     """`by` as one column or several, each under its role."""
     if isinstance(by, Mapping):
         by = list(by.values())
+    elif not named and len(header := column_names(by) or ()) > 1:
+        by = [by[name] for name in header]
     elif not (isinstance(by, (list, tuple)) and by and (named or _is_column(by[0]))):
         by = [by]
     return {"by" if len(by) == 1 else f"by[{position}]": column for position, column in enumerate(by)}

@@ -120,13 +120,8 @@ class DeviceCounter:
         whole = [label for label in self._ignore if isinstance(label, int)]
         small = all(abs(label) < 2**30 for label in (self.labels[0], self.labels[-1], *whole))
         if self.grid is None and self._consecutive and small and len(whole) <= 1 and (kernel := triton_kernel()):
-            self._launch = kernel.launcher(
-                self._sums.rows,
-                self._whole_strays,
-                self.labels[0],
-                self._size,
-                *whole or [None],  # type: ignore[list-item]
-            )
+            ignored = whole[0] if whole else None
+            self._launch = kernel.launcher(self._sums.rows, self._whole_strays, self.labels[0], self._size, ignored)
 
     def add(self, actual: torch.Tensor, predicted: torch.Tensor, weights: torch.Tensor | None) -> None:
         if not actual.shape[0]:

@@ -19,6 +19,8 @@ _SEPARATORS = ",\t;|"
 
 
 class Delimited(GridTable):
+    blank_rows_filtered = False
+
     def _parsed(self, lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         padding = re.compile(f'(?<!")((?:"")*") +(?={re.escape(separator)}|\r|$)')
@@ -132,8 +134,6 @@ class Delimited(GridTable):
             scan += f" AND NOT ({' AND '.join(same)})"
         self.blank_rows_filtered = True
         yield scan
-
-    blank_rows_filtered = False
 
     def doubts(self, reading: Reading) -> bool:
         tally = reading.tally
