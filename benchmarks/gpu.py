@@ -16,6 +16,7 @@ CASES = [
     (2**26, 1000, torch.int64, "shuffled"),
     (50_000_017, 150, torch.int64, "in runs"),
     (50_000_017, 1000, torch.int32, "in runs"),
+    (50_000_017, 150, torch.uint8, "in regions"),
 ]
 
 
@@ -37,7 +38,11 @@ def labels(rows, classes, dtype, order, accuracy=0.8):
     if order == "in runs":
         actual = actual.sort().values
     guesses = torch.randint(classes, (rows,), device="cuda")
-    return actual.to(dtype), torch.where(torch.rand(rows, device="cuda") < accuracy, actual, guesses).to(dtype)
+    predicted = torch.where(torch.rand(rows, device="cuda") < accuracy, actual, guesses)
+    if order == "in regions":
+        region = torch.arange(rows, device="cuda") // 200
+        actual, predicted = actual[region], predicted[region]
+    return actual.to(dtype), predicted.to(dtype)
 
 
 def line(rows, classes, dtype, order):

@@ -5,6 +5,7 @@ import gzip
 
 import numpy as np
 import openpyxl
+import polars as pl
 import pytest
 from holders import WRITERS, noisy, plain_count
 
@@ -269,3 +270,9 @@ def test_headers_of_random_bytes_give_an_answer_or_a_clear_error(rng, saved, rea
         path = saved(f"{noise[0]}\nactual,predicted{noise[1]}\nx,y\n{noise[2]}\nx,x\n")
         with contextlib.suppress(ff.InputError):
             assert ff.confusion(data=path).total >= 1
+
+
+def test_integer_columns_with_no_label_in_common_are_refused_under_weights(tmp_path):
+    pl.DataFrame({"y": [1, 2], "p": [3, 4], "w": [1, 1]}).write_parquet(tmp_path / "rows.parquet")
+    with pytest.raises(ff.InputError, match="no label in common"):
+        ff.confusion("y", "p", data=tmp_path / "rows.parquet", weights="w")

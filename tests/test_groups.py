@@ -2,6 +2,7 @@
 
 import datetime
 import pickle
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -119,3 +120,13 @@ def test_rows_of_keys_are_refused_with_the_way_out():
 def test_durations_as_keys():
     groups = ff.accuracy([0, 1], [0, 0], by=pd.Series([1, 2], dtype="m8[s]").astype("m8[ns]"))
     assert groups == {datetime.timedelta(seconds=1): 1.0, datetime.timedelta(seconds=2): 0.0}
+
+
+@pytest.mark.parametrize("rows", [5, 3000, 300_000])
+def test_many_columns_of_few_keys_far_apart(rng, rows):
+    codes = rng.integers(3, size=rows)
+    codes[rows // 2 :] += 1
+    keys = [999, 1000, None, 3]
+    by = [pl.Series(keys).gather(codes)] * 5 + [np.array([0, 1000, 5, -9])[codes]] * 4
+    groups = ff.confusion(codes % 2, codes % 2, by=by)
+    assert {key[0]: part.total for key, part in groups.items()} == Counter(keys[code] for code in codes)

@@ -249,3 +249,18 @@ for dtype in ("str", "string", "category", object):
     assert ff.accuracy(pd.Series(["a", "b", None], dtype=dtype), ["a"] * 3, missing="drop") == 0.5
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_slip_in_ignore_is_judged_by_the_actual_labels_alone():
+    with pytest.raises(ff.InputError, match="Did you mean True"):
+        ff.confusion(np.array([True, False]), np.array([1, 0]), ignore="True")
+    assert ff.confusion(np.array([0, 1]), np.array([255, 1]), ignore="255").to_dict() == {(0, 255): 1, (1, 1): 1}
+
+
+@pytest.mark.parametrize("step", [1, 10**7])
+def test_too_many_labels_names_the_column_that_has_them(step):
+    ids = np.arange(1_040_000) * step
+    with pytest.raises(ff.InputError, match=r"^predicted has over"):
+        ff.confusion(ids % 2, ids)
+    with pytest.raises(ff.InputError, match=r"^actual with predicted has over"):
+        ff.confusion(ids[:520_000], ids[520_000:])

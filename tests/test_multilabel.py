@@ -61,3 +61,25 @@ def test_frames_of_any_library_are_matched_by_name(frame):
     assert result.labels == ("news", "sport")
     assert (result["news"], result["sport"]) == (ff.Counts(tp=1, fp=0, fn=1, tn=0), ff.Counts(tp=1, fp=0, fn=0, tn=1))
     assert ff.compare_many([0, 1, 1], frame({"old": [1, 0, 1], "new": [0, 1, 1]})).best == "new"
+
+
+def test_columns_named_true_and_false_are_not_a_mask():
+    actual, predicted = pd.DataFrame({True: [1, 0], False: [0, 1]}), pd.DataFrame({True: [1, 1], False: [0, 0]})
+    assert ff.multilabel(actual, predicted, labels=[False, True])[True] == ff.Counts(tp=1, fp=1, fn=0, tn=0)
+    scores = pd.DataFrame({True: [0.9, 0.2, 0.8], False: [0.1, 0.8, 0.2]})
+    assert ff.class_scores([True, False, True], scores, labels=[False, True]).confusion.accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "frame", [pa.table([[1, 0], [0, 1], [1, 1]], names=["a", "b", "a"]), pl.LazyFrame({"a": [1, 0], "b": [0, 1]})]
+)
+@pytest.mark.filterwarnings("ignore:Determining the column names")
+def test_frames_that_cannot_be_matched_are_refused(frame):
+    for call in (
+        lambda: ff.multilabel(frame, frame, labels=["b", "a"]),
+        lambda: ff.class_scores(["a", "b"], frame, labels=["b", "a"]),
+        lambda: ff.compare_many([0, 1], frame),
+        lambda: ff.compare_many([0, 1], np.eye(2)),
+    ):
+        with pytest.raises(ff.InputError):
+            call()

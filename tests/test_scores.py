@@ -231,3 +231,10 @@ def test_class_scores(rng):
     assert ([tied.top_k_accuracy(k) for k in (1, 2, 3)], tied.skipped) == ([1 / 3, 2 / 3, 1], 1)
     with pytest.raises(ff.InputError, match="labels="):
         ff.class_scores(actual, matrix)
+
+
+def test_weighted_scores_are_equal_in_any_order_of_rows():
+    def of(*weights):
+        return ff.scores([1, 1, 1, 0], [0.5, 0.5, 0.5, 0.1], weights=[*weights, 1])
+
+    assert of(0.1, 0.2, 0.3) == of(0.3, 0.2, 0.1) != of(0.1, 0.2, 0.300001)

@@ -65,6 +65,18 @@ def compare(
     )
 
 
+def _named_models(models: Any) -> dict[str, Any]:
+    """Empty unless each model has a name."""
+    if isinstance(models, Mapping):
+        return dict(models)
+    if hasattr(models, "__len__") and (header := column_names(models)) is not None:
+        if len(set(header)) < len(header):
+            raise InputError("Two of the models' columns have the same name. Rename one.")
+        return {name: models[name] for name in header}
+    names = list(models) if isinstance(models, Iterable) else []
+    return {name: name for name in names} if all(isinstance(name, str) for name in names) else {}
+
+
 def compare_many(
     actual: Any, models: Mapping[str, Any] | Iterable[str], metric: MetricLike = "accuracy", **options: Any
 ) -> Ranking:
@@ -72,12 +84,7 @@ def compare_many(
 
     models: {name: predictions}, or with `data=` the names of the columns.
     """
-    if (header := column_names(models)) is not None:
-        models = {name: models[name] for name in header}  # type: ignore[index]
-    columns = dict(models) if isinstance(models, Mapping) else models or ()
-    if not isinstance(columns, dict):
-        names = list(columns)
-        columns = {name: name for name in names} if all(isinstance(name, str) for name in names) else {}
+    columns = _named_models(models)
     if len(columns) < 2 or options.get("by") is not None:
         raise InputError(
             "compare_many takes two or more models, as {name: predictions} or as column names, and no by=."

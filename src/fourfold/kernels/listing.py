@@ -134,7 +134,10 @@ def are_interned_integers(axes: list, count: cython.Py_ssize_t) -> cython.bint:
 
 @cython.cfunc
 def compact(axes: list, codes: list, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> cnp.ndarray:
-    """The ascending keys that any of these axes has in use. Their codes become positions among those."""
+    """The ascending keys that any of these axes has in use. Their codes become positions among those.
+
+    None if several axes have too many together, for each to be listed alone.
+    """
     position: cython.Py_ssize_t
     at: cython.Py_ssize_t
     low: int64_t = INT64_MAX
@@ -155,6 +158,8 @@ def compact(axes: list, codes: list, start: cython.Py_ssize_t, stop: cython.Py_s
     for at in range(size):
         used += places[at]
     if used > most_distinct:
+        if stop - start > 1:
+            return None
         raise TooManyValues(start)
     result: cnp.ndarray = new_array(used, cnp.NPY_INT64)
     keys = keys_in(result)
@@ -186,7 +191,8 @@ def sort_interned(axes: list, codes: list, count: cython.Py_ssize_t) -> cnp.ndar
         for at in range(1, own.count + 1):
             codes_in(ids)[at] = joint.add(own.entries + at)
         move(codes[position], codes_in(ids))
-    cython.cast(Axis, axes[0]).check(0)
+    if joint.out_of_memory:
+        raise MemoryError
     result: cnp.ndarray = new_array(joint.count, cnp.NPY_INT64)
     places = new_array(joint.count + 1, cnp.NPY_INT32)
     keys = keys_in(result)

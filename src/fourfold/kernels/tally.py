@@ -216,10 +216,29 @@ class Counter:
         return part
 
     @cython.cfunc
+    def most_bits(self, parts: list) -> cython.int:
+        """How wide an index could be once these parts are in the table."""
+        total: cython.int = 0
+        position: cython.Py_ssize_t
+        part: Part
+        for position in range(self.count):
+            axis: Axis = self.axes[position]
+            bits: cython.int = axis.settle(position)
+            for part in parts:
+                bits = max(bits, cython.cast(Axis, part.axes[position]).window.bits)
+            total += bits + (len(parts) > 1)
+        return total
+
+    @cython.cfunc
     def rebuild(self, parts: list):
         """Make a table for the axes as they are now, holding the cells of these parts."""
         part: Part
         position: cython.Py_ssize_t
+        axis: Axis
+        if self.count > 3 and self.most_bits(parts) > 63:
+            # Ids have no gaps, so they may fit where windows do not.
+            for axis in self.axes:
+                axis.interner = axis.interner or Interner(axis.length)
         for part in parts:
             part.translate(self.axes)
         bits: cython.int = 0

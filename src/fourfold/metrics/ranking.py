@@ -52,6 +52,15 @@ class Side:
             norms = np.sqrt(np.add.reduceat((self.norms / unit) ** 2, starts)) * unit
         return Side(self.scores[starts], np.add.reduceat(self.amounts, starts), norms)
 
+    def same_as(self, other: Side) -> bool:
+        """Weights of tied scores are summed in the order of the rows, which may show in the last digits."""
+        mine, theirs = self.distinct(), other.distinct()
+        if not np.array_equal(mine.scores, theirs.scores):
+            return False
+        amounts = mine.each(), theirs.each()
+        whole = all(each.dtype.kind == "i" for each in amounts)
+        return np.array_equal(*amounts) if whole else np.allclose(*amounts, rtol=1e-13, atol=0)
+
     def compacted(self) -> Side:
         """With no entry that weighs nothing; and distinct scores if many are tied, so that memory follows them."""
         if self.amounts is not None and not self.amounts.all():

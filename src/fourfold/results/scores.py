@@ -225,19 +225,9 @@ class Scores(Result):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Scores):
             return NotImplemented
-        mine, theirs = (
-            [
-                array
-                for side in (each._positives.distinct(), each._negatives.distinct())
-                for array in (side.scores, side.amounts)
-            ]
-            for each in (self, other)
-        )
-        return (
-            self._positive == other._positive
-            and self.skipped == other.skipped
-            and all(map(np.array_equal, mine, theirs))  # type: ignore[arg-type]
-        )
+        sides = (self._positives, other._positives), (self._negatives, other._negatives)
+        alike = self._positive == other._positive and self.skipped == other.skipped
+        return alike and all(mine.same_as(theirs) for mine, theirs in sides)
 
     def __hash__(self) -> int:
         return hash(self._positive)

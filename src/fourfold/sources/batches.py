@@ -101,7 +101,9 @@ def count(
     try:
         if request.scores:
             return _count_scores(request, names, columns, where, rows, weights, norms)
-        return Reading(tally(columns[:keys], rows, weights, norms, keys - request.by), names)
+        # An ignored label that is no integer may be a slip for an actual one, so those must be listed apart.
+        apart = request.ignore and not all(type(label) is int for label in request.ignore)
+        return Reading(tally(columns[:keys], rows, weights, norms, 0 if apart else keys - request.by), names)
     except TooManyValues as error:
         raise too_many_values(names[error.position], error.position >= keys - request.by) from None
     except BadWeights:

@@ -101,10 +101,14 @@ def column_names(frame: Any) -> list[Any] | None:
 
 def in_column_order(frame: Any, order: Sequence[Any]) -> Any:
     """A frame with just these columns, in this order. Anything else is left as it is."""
-    names = column_names(frame)
-    if names is None or names == list(order) or set(names) != set(order):
+    names = column_names(frame) if hasattr(frame, "__len__") else None
+    if names is None or names == list(order) or len(names) != len(order) or set(names) != set(order):
         return frame
-    return frame.select(list(order)) if hasattr(type(frame), "column_names") else frame[list(order)]
+    # By position, because pandas takes the names True and False for a mask of rows.
+    positions = [*map(dict(zip(names, range(len(names)))).__getitem__, order)]
+    return (
+        frame.select(positions) if hasattr(type(frame), "column_names") else getattr(frame, "iloc", frame)[:, positions]
+    )
 
 
 def check_class_axis(shape: tuple[int, ...], classes: int, name: str, flatten: bool) -> None:

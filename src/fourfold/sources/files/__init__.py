@@ -38,6 +38,9 @@ def read(request: Request, data: Any) -> Reading:
         reading = batches.joined(request, each_file())
     if reading is None:
         raise InputError(f"{opening.names_of(sources)} no rows below the header, so there is nothing to count.")
+    if not reading.scores:
+        # Columns of integers come sharing their values, and the checks below need each column's own.
+        reading = batches.kept(reading)
     meanings = cells.interpret(request, reading, options.case)
 
     def locate(position: int, labels: Collection[Label]) -> str | None:
