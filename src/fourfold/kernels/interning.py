@@ -174,14 +174,17 @@ class Interner:
     def add_texts(self, texts, sizes, n, low, high, ids):
         """Memory from low to high may be read freely, which spares short texts a branch on their length."""
         row: cython.Py_ssize_t
-        entry = cython.declare(Entry)
+        slots: cython.pointer[Entry] = self.slots
+        shift: cython.int = 64 - self.bits
         for row in range(n):
             text: Bytes = texts[row]
             size: uint32_t = sizes[row]
             if size <= 16 and low <= text and text + 16 <= high:
-                entry.head = load_word(text) & HEAD_MASK[size]
-                entry.tail = load_word(text + 8) & TAIL_MASK[size]
-                entry.text, entry.size = text, size
-            else:
-                describe(cython.address(entry), text, size)
-            ids[row] = find(self, cython.address(entry))
+                head: uint64_t = load_word(text) & HEAD_MASK[size]
+                tail: uint64_t = load_word(text + 8) & TAIL_MASK[size]
+                slot: cython.pointer[Entry] = slots + (scramble(head, tail) >> shift)
+                if likely(slot.head == head and slot.tail == tail and slot.size == size and slot.id != 0):
+                    ids[row] = slot.id
+                    continue
+            ids[row] = self.add_text(text, size)
+            slots, shift = self.slots, 64 - self.bits

@@ -12,7 +12,6 @@ from cython.cimports.fourfold.kernels.platform import (
     NpyString_release_allocator,
     load_word,
     npy_static_string,
-    unlikely,
 )
 from cython.cimports.libc.stdint import int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memset
@@ -131,14 +130,15 @@ def follow_offsets(
     sizes: cython.pointer[uint32_t],
 ) -> cython.bint:
     row: cython.Py_ssize_t
+    # A negative offset or size sets the highest bit. With no branch, the loop is vectorised.
+    signs: uint64_t = 0
     for row in range(n):
         first: uint64_t = offsets[row]
         last: uint64_t = offsets[row + 1]
-        if unlikely((first > last) | (last > size) | (last - first > LENGTH_MASK)):
-            return False
+        signs |= first | last | (last - first) | (size - last) | (LENGTH_MASK - (last - first))
         texts[row] = low + first
-        sizes[row] = (last - first) * valid[row]
-    return True
+        sizes[row] = (last - first) & -cython.cast(uint32_t, valid[row])
+    return not signs >> 63
 
 
 @cython.cclass
