@@ -1,11 +1,13 @@
-"""What ten times the rows, classes or groups costs. Each figure is from a process of its own, on Linux."""
+"""What ten times the rows, classes, groups or files costs. Each figure is from a process of its own, on Linux."""
 
 import ctypes
 import multiprocessing
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from harness import duration, labels, once
 
 import fourfold as ff
@@ -48,6 +50,13 @@ def groups_scored(groups):
     return lambda: ff.scores(a, s, by=by).metric("roc_auc")
 
 
+def files_read(files):
+    folder = tempfile.TemporaryDirectory()
+    for part in range(files):
+        pl.DataFrame(dict(zip("ap", labels(ROWS // files, 10)))).write_parquet(f"{folder.name}/{part}.parquet")
+    return lambda: ff.confusion("a", "p", data=folder.name)
+
+
 JOBS = {
     "MCC, by rows": (rows_counted, 300_000),
     "ROC AUC, by rows": (rows_scored, 300_000),
@@ -56,6 +65,7 @@ JOBS = {
     "accuracy of each group, by groups": (groups_counted, 1000),
     "text report, by groups": (groups_reported, 1000),
     "ROC AUC of each group, by groups": (groups_scored, 1000),
+    "a folder of Parquet, by files": (files_read, 5),
 }
 
 

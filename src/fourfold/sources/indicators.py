@@ -92,19 +92,21 @@ def count(actual: Any, predicted: Any, weights: Array | None) -> IndicatorCounts
                 )
         return by_label
 
-    by_label = sum(threads.run(count_rows, threads.spans(rows, 50_000 if sparse else 1 + 200_000 // labels)))
+    parts = threads.run(count_rows, threads.spans(rows, 50_000 if sparse else 1 + 200_000 // labels))
+    # Sums and their squares, each with rows tp, fp, fn and tn.
+    four = sum(parts[1:], parts[0]).T[:, [3, 1, 2, 0]].copy()
     if sparse:
-        _add_true_negatives(by_label, actual, predicted, scaled)
-    sums, squares = by_label[:, [3, 1, 2, 0]].T  # type: ignore[index]
+        _set_true_negatives(four, actual, predicted, scaled)
+    sums, squares = four
     return IndicatorCounts(sums.astype(np.int64) if weights is None else sums * unit, np.sqrt(squares) * unit, by_row)
 
 
-def _add_true_negatives(by_label: Any, actual: Any, predicted: Any, weights: Array | None) -> None:
-    totals = np.full(2, actual.shape[0]) if weights is None else np.array([weights.sum(), (weights**2).sum()])
-    by_label[:, 0] = totals - by_label[:, 1:].sum(axis=1)
+def _set_true_negatives(four: Array, actual: Any, predicted: Any, weights: Array | None) -> None:
+    totals = np.array([[actual.shape[0]]] * 2 if weights is None else [[weights.sum()], [(weights**2).sum()]])
+    four[:, 3] = totals - four[:, :3].sum(axis=1)
     if weights is None:
         return
     # Where the subtraction has cancelled, the few true negatives are summed directly.
-    for label in np.flatnonzero((by_label[:, 0] < 1e-3 * totals).any(axis=1)):
+    for label in np.flatnonzero((four[:, 3] < 1e-3 * totals).any(axis=0)):
         neither = weights[(actual[:, [label]].toarray() == 0)[:, 0] & (predicted[:, [label]].toarray() == 0)[:, 0]]
-        by_label[label, 0] = neither.sum(), (neither**2).sum()
+        four[:, 3, label] = neither.sum(), (neither**2).sum()

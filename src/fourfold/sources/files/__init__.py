@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from typing import Any
 
 from fourfold.aliases import Label
 from fourfold.errors import InputError, shown
 from fourfold.sources import batches
 from fourfold.sources.files import cells, opening
+from fourfold.sources.files.database import Database
 from fourfold.sources.files.progress import Progress
 from fourfold.sources.files.table import FileTable
 from fourfold.sources.request import Reading, Request, TextOptions
@@ -22,7 +24,7 @@ def read(request: Request, data: Any) -> Reading:
     options = request.text_options or TextOptions(None, None, None)
     _check(options)
     sources = opening.sources(data if isinstance(data, (list, tuple)) else [data])
-    with Progress(len(sources)) as progress:
+    with Progress(len(sources)) as progress, closing(Database()) as database:
         large = sum(source.weight for source in sources) >= SMALL
         tables: list[FileTable] = []
 
@@ -30,7 +32,7 @@ def read(request: Request, data: Any) -> Reading:
             for source in sources:
                 progress.begin(source.name)
                 with opening.explained(source.name):
-                    table = opening.table_in(source, request, options, progress)
+                    table = opening.format_of(source, options.encoding)(source, request, options, progress, database)
                     tables.append(table)
                     if reading := table.count(large):
                         yield reading
@@ -45,7 +47,8 @@ def read(request: Request, data: Any) -> Reading:
 
     def locate(position: int, labels: Collection[Label]) -> str | None:
         texts = {text for text, label in meanings[position].items() if label in labels}
-        return next(filter(None, (table.locate(position, texts) for table in tables)), None)
+        with closing(database):
+            return next(filter(None, (table.locate(position, texts) for table in tables)), None)
 
     reading.locate = locate
     return reading

@@ -12,7 +12,6 @@ import duckdb
 import numpy as np
 
 from fourfold.errors import InputError
-from fourfold.kernels import threads
 from fourfold.sources import batches
 from fourfold.sources.columns import as_labels
 from fourfold.sources.files.opening import Source
@@ -43,38 +42,15 @@ def path_literal(source: Source) -> str:
     return text_literal(glob.escape(str(source.path)))
 
 
-@contextmanager
-def _connection(megabytes_a_thread: int) -> Iterator[duckdb.DuckDBPyConnection]:
-    count = threads.available()
-    settings: dict[str, Any] = {
-        "threads": count,
-        "memory_limit": f"{megabytes_a_thread * (count + 1)}MB",
-        "temp_directory": "",
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "enable_external_file_cache": False,
-    }
-    with duckdb.connect(config=settings) as connection:
-        connection.execute("SET enable_progress_bar=true; SET enable_progress_bar_print=false")
-        try:
-            yield connection
-        except BaseException as error:
-            connection.interrupt()
-            # This is how DuckDB reports Ctrl-C.
-            if type(error) is RuntimeError and "interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            raise
-
-
-def rows(query: str, source: Source) -> Iterator[tuple[Any, ...]]:
+def rows(table: FileTable, query: str) -> Iterator[tuple[Any, ...]]:
     try:
-        with _connection(1024) as connection:
+        with table.database.connection(1024) as connection:
             connection.execute(query)
             while batch := connection.fetchmany(10_000):
                 yield from batch
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
-        raise InputError(f"{source.name} cannot be read, and may be cut short or damaged: {cause}") from error
+        raise InputError(f"{table.source.name} cannot be read, and may be cut short or damaged: {cause}") from error
 
 
 def count(table: FileTable, scan: str) -> Reading | None:
@@ -117,18 +93,19 @@ def _checksum_verified(source: Source) -> Iterator[None]:
         raise failures[0]
 
 
-def _watch(table: FileTable, connection: duckdb.DuckDBPyConnection) -> None:
+def _watch(table: FileTable, connection: duckdb.DuckDBPyConnection, percent_when_read: int) -> None:
     def probe() -> float:
         with suppress(duckdb.Error):
-            return max(connection.query_progress(), 0) / 100
+            return min(max(connection.query_progress(), 0) / percent_when_read, 1.0)
         return 1.0
 
     table.progress.probe = probe
 
 
 def _grouped(table: FileTable, scan: str) -> Reading | None:
-    with _connection(32) as connection:
-        _watch(table, connection)
+    with table.database.connection(32) as connection:
+        # DuckDB takes listing the groups for half of the work.
+        _watch(table, connection, 50)
         *keys, counts = connection.execute(f"SELECT *, count(*) AS n FROM ({scan}) GROUP BY ALL").fetchnumpy().values()
     if not len(counts):
         return None
@@ -146,8 +123,8 @@ def _streamed(table: FileTable, scan: str) -> Iterator[Reading]:
 
     keys, width = table.request.keys, len(table.positions)
     columns = [f"c{k}" if k < keys else _number(table, k) for k in range(width)]
-    with _connection(512) as connection:
-        _watch(table, connection)
+    with table.database.connection(512) as connection:
+        _watch(table, connection, 100)
         connection.execute("SET preserve_insertion_order=false; SET arrow_large_buffer_size=true")
         stream = nanoarrow.c_array_stream(connection.sql(f"SELECT {', '.join(columns)} FROM ({scan})"))
         while True:

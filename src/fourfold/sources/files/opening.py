@@ -17,9 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:
-    from fourfold.sources.files.progress import Progress
     from fourfold.sources.files.table import FileTable
-    from fourfold.sources.request import Request, TextOptions
 
 
 class Source(os.PathLike[str]):
@@ -101,27 +99,23 @@ def explained(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path.") from error
 
 
-def table_in(source: Source, request: Request, options: TextOptions, progress: Progress) -> FileTable:
+def format_of(source: Source, encoding: str | None) -> type[FileTable]:
     """The format is told by how the file starts, since a pipe has no name."""
     with source.open() as file:
         start = file.read(4096)
     if start.startswith(b"PAR1"):
         from fourfold.sources.files.parquet import Parquet
 
-        return Parquet(source, request, options, progress)
+        return Parquet
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from fourfold.sources.files.spreadsheet import Spreadsheet
 
-        return Spreadsheet(source, request, options, progress)
-    if (
-        start.decode(options.encoding or "utf-8", "ignore")
-        .lstrip("\ufeff \t\r\n")
-        .replace(" ", "")
-        .startswith(("{", "[{", "[\n", "[\r"))
-    ):
+        return Spreadsheet
+    text = start.decode(encoding or "utf-8", "ignore").lstrip("\ufeff \t\r\n").replace(" ", "")
+    if text.startswith(("{", "[{", "[\n", "[\r")):
         from fourfold.sources.files.json_lines import JsonLines
 
-        return JsonLines(source, request, options, progress)
+        return JsonLines
     from fourfold.sources.files.delimited import Delimited
 
-    return Delimited(source, request, options, progress)
+    return Delimited

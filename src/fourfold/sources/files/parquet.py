@@ -15,7 +15,7 @@ class Parquet(FileTable):
 
     def read_header(self) -> list[str]:
         self._file = f"read_parquet({engine.path_literal(self.source)}, hive_partitioning=false, binary_as_string=true)"
-        schema = list(engine.rows(f"DESCRIBE SELECT * FROM {self._file}", self.source))
+        schema = list(engine.rows(self, f"DESCRIBE SELECT * FROM {self._file}"))
         self.types = [column[1] for column in schema]
         return [column[0] for column in schema]
 
@@ -41,7 +41,7 @@ class Parquet(FileTable):
         return [self._select()]
 
     def records(self) -> Iterator[Record]:
-        return enumerate(engine.rows(self._select(), self.source), 1)
+        return enumerate(engine.rows(self, self._select()), 1)
 
     def count(self, large: bool) -> Reading | None:
         return super().count(True)

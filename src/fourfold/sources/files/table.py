@@ -23,6 +23,7 @@ from fourfold.kernels.axes import Column
 from fourfold.kernels.objects import Objects
 from fourfold.sources import batches, names
 from fourfold.sources.files.cells import as_text
+from fourfold.sources.files.database import Database
 from fourfold.sources.files.opening import Source, explained
 from fourfold.sources.files.progress import Progress
 from fourfold.sources.request import Reading, Request, TextOptions
@@ -39,8 +40,11 @@ class FileTable:
     # What a record's number counts.
     unit = "line"
 
-    def __init__(self, source: Source, request: Request, options: TextOptions, progress: Progress) -> None:
-        self.source, self.request, self.options, self.progress = source, request, options, progress
+    def __init__(
+        self, source: Source, request: Request, options: TextOptions, progress: Progress, database: Database
+    ) -> None:
+        self.source, self.request, self.options = source, request, options
+        self.progress, self.database = progress, database
         self.decimal_comma = False
         self.header = self.read_header()
         self.positions = names.choose(request.given, self.header, source.name)
