@@ -1,9 +1,12 @@
 """Counting on a device: PyTorch's operations and Triton's interpreter on the CPU, and both on CUDA if there is one."""
 
+import ctypes
 import importlib.util
 import os
+import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +19,7 @@ from fourfold.counting import rules  # noqa: E402
 from fourfold.counting.matrices import results_of  # noqa: E402
 from fourfold.counting.options import request_for  # noqa: E402
 from fourfold.sources import devices  # noqa: E402
-from fourfold.sources.devices import counter  # noqa: E402
+from fourfold.sources.devices import counter, trials  # noqa: E402
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -43,6 +46,7 @@ def check_counter(with_triton, lengths):
         (-3, 7, torch.int8, -100),
         (1, 22, torch.int32, 3),
         (0, 23, torch.int16, None),
+        (0, 107, torch.int64, None),
         (0, 300, torch.int64, -100),
     ]
     for low, classes, dtype, ignore in cases:
@@ -69,23 +73,52 @@ def test_pytorch_operations_count_like_the_host():
     check_counter(False, [0, 1, 500, 3000])
 
 
+def emulate_ptx():
+    """Triton's interpreter cannot run PTX, so this does what each of the kernel's instructions would."""
+    import triton.language as tl
+    from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
+
+    shared = []
+
+    def run(builder, code, constraints, operands, types, is_pure, pack):
+        arrays = np.broadcast_arrays(*(operand.data for operand in operands))
+        result = np.zeros(arrays[0].shape if arrays else 1, np.int32)
+        if reserved := re.search(r"bins\[(\d+)\]", code):
+            shared[:] = [12345] * int(reserved[1])
+        for row, (address, *rest) in enumerate(zip(*(array.tolist() for array in arrays))):
+            if code.startswith("mov"):
+                result[row] = address
+            elif "atom.shared.exch" in code:
+                result[row], shared[address // 4] = shared[address // 4], 0
+            elif "red.shared.add" in code:
+                shared[address // 4] += 1
+            elif rest[1]:
+                cell = ctypes.c_int64.from_address(address)
+                cell.value = rest[0] + (cell.value if "red.global.add" in code else 0)
+        return SimpleNamespace(get_result=lambda _: TensorHandle(result, tl.int32))
+
+    InterpreterBuilder.create_inline_asm = run
+
+
 @pytest.mark.skipif(importlib.util.find_spec("triton") is None, reason="needs Triton")
 def test_triton_kernel_counts_like_the_host():
     if DEVICE == "cuda":
-        check_counter(True, [0, 1, 255, 2047, 2048, 2049, 4096, 100_003, 9_000_001])
+        check_counter(True, [0, 1, 255, 2047, 2048, 2049, 8192, 100_003, 9_000_001])
         return
     # The interpreter is chosen when Triton is imported, so it needs a process of its own.
-    script = f"import runpy; runpy.run_path({__file__!r})['check_counter'](True, [0, 1, 2047, 2048, 10_241])"
+    script = f"""import runpy; tests = runpy.run_path({__file__!r})
+tests["emulate_ptx"](); tests["check_counter"](True, [0, 1, 2047, 2048, 20_481])"""
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"TRITON_INTERPRET": "1"}, check=True)
 
 
+@pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
 @pytest.mark.parametrize(
     ("element", "size", "ignore", "bins", "diagonal"),
     [
-        ("i64", 2, None, 32, False),
-        ("u8", 19, 255, 512, False),
-        ("i1", 2, None, 32, False),
-        ("i32", 1000, -100, 256, True),
+        ("i64", 2, None, 21, False),
+        ("i8", 19, -100, 463, False),
+        ("u1", 2, None, 21, False),
+        ("i32", 11_580, -100, 11_584, True),
     ],
 )
 def test_triton_kernel_compiles_for_a_gpu(element, size, ignore, bins, diagonal):
@@ -94,17 +127,38 @@ def test_triton_kernel_compiles_for_a_gpu(element, size, ignore, bins, diagonal)
 
     from fourfold.sources.devices import triton_kernel
 
-    constants = {
-        "LOW": 0,
-        "SIZE": size,
-        "IGNORE": ignore,
-        "BINS": bins,
-        "DIAGONAL": diagonal,
-        "BLOCK": triton_kernel.BLOCK,
-    }
+    constants = {"LOW": 0, "SIZE": size, "IGNORE": ignore, "BINS": bins, "DIAGONAL": diagonal}
+    constants |= {"THREADS": 128, "BLOCK": 512}
     types = {"actual": f"*{element}", "predicted": f"*{element}", "length": "i32", "table": "*i64", "strays": "*i64"}
     source = triton.compiler.ASTSource(triton_kernel._count, types | dict.fromkeys(constants, "constexpr"), constants)
-    assert triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm["cubin"]
+    compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32)).asm
+    assert compiled["cubin"]
+    assert compiled["ptx"].count(".b32 bins[") == 1
+    assert "s16x2" not in compiled["ptx"]
+
+
+def test_a_kernel_that_miscounts_is_caught_and_not_used_again(monkeypatch):
+    def launcher(table, strays, low, size, ignore):
+        def launch(actual, predicted):
+            cells = actual * (size + 2) + predicted
+            if len(cells) > 10_000:
+                cells[-1] ^= 1
+            table.index_add_(0, cells, torch.ones_like(cells))
+
+        return launch
+
+    monkeypatch.setattr(trials, "_miscounted", {})
+    monkeypatch.setattr(trials, "_trusted", True)
+    with monkeypatch.context() as patch:
+        patch.setattr(trials, "kernel", lambda: SimpleNamespace(launcher=launcher))
+        table = counter.DeviceCounter(range(4), [], None, torch.device("cpu"))
+        table.use_triton()
+        table.add(*batch(0, 50, 0, 4, torch.int64), None)
+        assert table.reading().tally.rows.sum() == 50
+        table.add(*batch(1, 60_000, 0, 4, torch.int64), None)
+    with pytest.raises(RuntimeError, match="miscounted"):
+        table.reading()
+    assert trials.kernel() is None
 
 
 @pytest.mark.parametrize("scale", [1.0, 1e-200, 1e200])

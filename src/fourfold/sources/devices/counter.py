@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib.util
 import math
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +13,13 @@ from fourfold.aliases import Array, Label
 from fourfold.kernels.tally import Tally
 from fourfold.sources import batches, memory
 from fourfold.sources.columns import one_dimensional
+from fourfold.sources.devices import trials
 from fourfold.sources.request import Reading
 
 MOST_CELLS = 1 << 27
 _WHOLE = frozenset([torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64])
+# A batch this long fills some of the kernel's blocks and leaves one partly filled.
+_TRIAL_ROWS = (1 << 15) + 16
 # A double's square can leave a double's range, so squares are summed at three scales and one is chosen later.
 _SCALES = (1.0, 2.0**600, 2.0**-600)
 
@@ -45,15 +46,6 @@ def aligned(names: Sequence[str], tensors: Sequence[Any], flatten: bool, keys: i
 
 def on_device(values: Any, dtype: torch.dtype, device: torch.device) -> torch.Tensor:
     return torch.tensor(values, dtype=dtype).to(device, non_blocking=True)
-
-
-@cache
-def triton_kernel() -> Any:
-    if torch.version.hip or importlib.util.find_spec("triton") is None:
-        return None
-    from fourfold.sources.devices import triton_kernel
-
-    return triton_kernel
 
 
 class Sums:
@@ -112,14 +104,15 @@ class DeviceCounter:
         self._consecutive = self.labels[-1] - self.labels[0] == self._size - 1
         self._sorted = None if self._consecutive else on_device(self.labels, torch.int64, device)
         self._thresholds: dict[torch.dtype, torch.Tensor] = {}
-        self._launch = None
+        self._launch: Callable[[torch.Tensor, torch.Tensor], None] | None = None
+        self._builds: set[Hashable] = set()
         if device.type == "cuda":
             self.use_triton()
 
     def use_triton(self) -> None:
         whole = [label for label in self._ignore if isinstance(label, int)]
         small = all(abs(label) < 2**30 for label in (self.labels[0], self.labels[-1], *whole))
-        if self.grid is None and self._consecutive and small and len(whole) <= 1 and (kernel := triton_kernel()):
+        if self.grid is None and self._consecutive and small and len(whole) <= 1 and (kernel := trials.kernel()):
             ignored = whole[0] if whole else None
             self._launch = kernel.launcher(self._sums.rows, self._whole_strays, self.labels[0], self._size, ignored)
 
@@ -130,8 +123,27 @@ class DeviceCounter:
             self._booleans and actual.dtype == torch.bool and (self.grid is not None or predicted.dtype == torch.bool)
         )
         if self._launch and weights is None and actual.dtype in _WHOLE and predicted.dtype in _WHOLE:
-            self._launch(actual.contiguous(), predicted.contiguous())
-            return
+            actual, predicted = actual.contiguous(), predicted.contiguous()
+            long = actual.shape[0] >= _TRIAL_ROWS
+            build = self.device, self.labels[0], self._size, *self._ignore, actual.dtype, predicted.dtype, long
+            if build not in self._builds:
+                trials.try_once(build, lambda: self._miscounts(actual[:_TRIAL_ROWS], predicted[:_TRIAL_ROWS]))
+                self._builds.add(build)
+            self._launch(actual, predicted)
+        else:
+            self._add_by_operations(actual, predicted, weights)
+
+    def _miscounts(self, actual: torch.Tensor, predicted: torch.Tensor) -> torch.Tensor:
+        """Whether the kernel and the operations differ on these rows, other than in how they file ignored ones."""
+        trial = DeviceCounter(self.labels, self._ignore, None, self.device)
+        trial._add_by_operations(actual, predicted, None)
+        table = trial._sums.rows.neg_()
+        trial.use_triton()
+        if trial._launch:
+            trial._launch(actual, predicted)
+        return table[: -self._width].any() | (table[-self._width :].sum() != 0)
+
+    def _add_by_operations(self, actual: torch.Tensor, predicted: torch.Tensor, weights: torch.Tensor | None) -> None:
         ignored = torch.zeros_like(actual, dtype=torch.bool)
         for label in self._ignore:
             ignored |= actual.isnan() if label is None else self._widened(actual) == label
@@ -187,6 +199,7 @@ class DeviceCounter:
 
     def reading(self) -> Reading:
         """Everything counted so far. This waits for the device."""
+        trials.check(self._builds)
         names = ["actual", "predicted" if self.grid is None else "score", "weights"]
         if (weight := self._sums.bad_weight()) is not None:
             batches.check_weights(np.array([weight]), "weights", batches.nowhere)
