@@ -49,12 +49,11 @@ def medians(case):
             expected = answer if expected is None else expected
             np.testing.assert_allclose(answer, expected, case.tolerance, 1e-9, err_msg=f"{case.name}: {name}")
         del result
-        seconds = seconds if seconds > 1 else once(work, 1, case.pause)[0]
+        # A first call can be a second slower, for touching memory that the system has never handed out.
+        seconds = seconds if seconds > 3 else once(work, 1, case.pause)[0]
         calls = max(1, min(2000, int(0.005 / seconds)))
-        times[name], plans[name] = (
-            [seconds] * (seconds > 1),
-            (calls, min(15, int(SECONDS_EACH / seconds / calls) + 3 + 6 * bool(case.pause)) * (seconds <= 1)),
-        )
+        turns = min(15, int(SECONDS_EACH / seconds / calls) + 3 + 6 * bool(case.pause))
+        times[name], plans[name] = ([seconds], (calls, 0)) if seconds > 1 else ([], (calls, turns))
     gc.collect()
     for turn in range(15):
         for name, (calls, turns) in plans.items():
