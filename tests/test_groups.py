@@ -118,7 +118,7 @@ def test_rows_of_keys_are_refused_with_the_way_out():
 
 
 def test_durations_as_keys():
-    groups = ff.accuracy([0, 1], [0, 0], by=pd.Series([1, 2], dtype="m8[s]").astype("m8[ns]"))
+    groups = ff.accuracy([0, 1], [0, 0], by=np.array([1, 2], "m8[s]").astype("m8[ns]"))
     assert groups == {datetime.timedelta(seconds=1): 1.0, datetime.timedelta(seconds=2): 0.0}
 
 

@@ -51,8 +51,8 @@ def _write(INSTRUCTION: tl.constexpr, pointer: tl.tensor, value: tl.tensor, wher
 
 @triton.jit
 def _widened(labels: tl.tensor) -> tl.tensor:
-    """At least 32 bits wide, and opaque, or the compiler would narrow the arithmetic again and pack it in pairs."""
-    if labels.dtype.primitive_bitwidth < 32:
+    """32 bits wide or 64, and opaque, or the compiler would narrow the arithmetic again and pack it in pairs."""
+    if labels.dtype != tl.int64:
         labels = tl.inline_asm_elementwise("mov.b32 $0, $1;", "=r,r", [labels.to(tl.int32)], tl.int32, True, 1)
     return labels
 
