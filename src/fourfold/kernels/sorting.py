@@ -126,10 +126,11 @@ def deal(
     """Move each row to the cursor of its bucket and class. With no `keys` to move it to, only count it there."""
     block = cython.declare(uint64_t[BLOCK])
     places = cython.declare(cython.Py_ssize_t[BLOCK])
-    start: cython.Py_ssize_t
+    number: cython.Py_ssize_t
     row: cython.Py_ssize_t
     # A loop for each step, so that no load waits to learn where an earlier store goes.
-    for start in range(0, n, 256):
+    for number in range((n + BLOCK - 1) // BLOCK):
+        start: cython.Py_ssize_t = number * BLOCK
         rows: cython.Py_ssize_t = min(n - start, BLOCK)
         for row in range(rows):
             block[row] = key_of(scores[start + row], cython.address(plan))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from fourfold.aliases import Array, Label
@@ -41,18 +41,7 @@ class Request:
 
     def of(self, columns: Iterable[Any]) -> Request:
         """The same request, of other columns."""
-        given = dict(zip(self.given, columns))
-        return Request(
-            given,
-            self.by,
-            self.scores,
-            self.measure,
-            self.flatten,
-            self.grid,
-            self.labels,
-            self.ignore,
-            self.text_options,
-        )
+        return replace(self, given=dict(zip(self.given, columns)))
 
 
 Locate = Callable[[int, Collection[Label]], str | None]
