@@ -86,10 +86,10 @@ class Metric:
 
     def bounded(self, value: Any) -> Array:
         if self.binomial:
-            return value
+            return value  # type: ignore[no-any-return]
         if self.high == math.inf:
             return np.where(np.isinf(value), np.nan, value)
-        return np.minimum(np.maximum(value, self.low), self.high)
+        return np.minimum(np.maximum(value, self.low), self.high)  # type: ignore[no-any-return]
 
     def prepare(self, four: Array, total: float) -> Array:
         """Counts as floats, at a scale where their products neither overflow nor vanish."""

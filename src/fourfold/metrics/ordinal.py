@@ -26,7 +26,7 @@ class Disagreement(NamedTuple):
         """Kappa once each cell in turn has gained `step` rows."""
         by_chance = self.by_chance + step * (self.from_actual[actual] + self.from_predicted[predicted])
         by_chance += step * step * self.of_cells
-        return 1 - (self.observed + step * self.of_cells) * (self.total + step) / by_chance
+        return 1 - (self.observed + step * self.of_cells) * (self.total + step) / by_chance  # type: ignore[no-any-return]
 
 
 def disagreement(actual: Array, predicted: Array, counts: Array, places: Array, power: int) -> Disagreement:
@@ -50,7 +50,7 @@ def _distance_to_all(places: Array, amounts: Array, power: int) -> Array:
     if power == 2:
         offsets = places - places[amounts.argmax()]
         offsets -= offsets @ amounts / amounts.sum()
-        return amounts.sum() * offsets**2 + amounts @ offsets**2
+        return amounts.sum() * offsets**2 + amounts @ offsets**2  # type: ignore[no-any-return]
     order = places.argsort()
     gaps, amounts = np.diff(places[order]), amounts[order]
     distances = np.zeros(len(places))

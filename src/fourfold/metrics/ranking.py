@@ -119,7 +119,7 @@ class Side:
         def total(start: int, stop: int) -> float:
             block = values(start, stop)
             if self.amounts is None:
-                return float(np.add.reduce(block)) / self.total
+                return float(np.add.reduce(block)) / self.total  # type: ignore[no-any-return]
             return float(np.add.reduce(block * (self.amounts[start:stop] / self.total)))
 
         return math.fsum(self.over_blocks(total))
@@ -180,8 +180,8 @@ def placements(scores: Array, other: Side) -> Array:
     below, not_above = ranks(other.scores, scores)
     if other.amounts is None:
         below += not_above
-        return below / (2.0 * other.total)
-    return (other.below(below) / 2 + other.below(not_above) / 2) / other.below(-1)
+        return below / (2.0 * other.total)  # type: ignore[no-any-return]
+    return (other.below(below) / 2 + other.below(not_above) / 2) / other.below(-1)  # type: ignore[no-any-return]
 
 
 def flagged_at(positives: Side, negatives: Side, start: int, stop: int) -> tuple[Array, Array]:
@@ -210,6 +210,6 @@ def average_precision(positives: Side, negatives: Side) -> float:
     def precisions(start: int, stop: int) -> Array:
         hits, alarms = flagged_at(positives, negatives, start, stop)
         tp = positives.top(hits)
-        return tp / (tp + negatives.top(alarms))
+        return tp / (tp + negatives.top(alarms))  # type: ignore[no-any-return]
 
     return min(positives.mean(precisions), 1.0)

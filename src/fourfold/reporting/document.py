@@ -80,7 +80,7 @@ class Report:
         content = {"version": JSON_VERSION, "kind": view.kind, "summary": view.summary, "level": self._level}
         content["findings"] = [finding._asdict() for finding in view.findings]
         content["requirements"] = [outcome._asdict() | {"passed": outcome.passed} for outcome in self.requirements]
-        return strict(content | view.data())
+        return strict(content | view.data())  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return self.to_text()

@@ -115,9 +115,9 @@ class Requirement(NamedTuple):
 
     def _value(self, result: Any, level: float) -> float:
         if self.metric == "difference":
-            return getattr(result, self.end or "difference")
+            return getattr(result, self.end or "difference")  # type: ignore[no-any-return]
         arguments = [self.metric, self.average] if self.average else [self.metric]
-        return getattr(result.interval(*arguments, level=level), self.end) if self.end else result.metric(*arguments)
+        return getattr(result.interval(*arguments, level=level), self.end) if self.end else result.metric(*arguments)  # type: ignore[no-any-return]
 
 
 def parse(text: str) -> Requirement:

@@ -94,7 +94,7 @@ class MatrixView(View):
             return self.counts.interval(name, level=self.level)
         average, _, rest = name.partition("_")
         arguments = (rest, average) if name in _AVERAGED else (name,)
-        return self.matrix.interval(*arguments, level=self.level)
+        return self.matrix.interval(*arguments, level=self.level)  # type: ignore[no-any-return]
 
     def subjects(self) -> list[Any]:
         return [self.matrix] if self.counts is None else [self.counts, self.matrix]

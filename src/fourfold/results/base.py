@@ -71,7 +71,7 @@ class Result:
         raise InputError(f"A {cls.__name__} cannot be added up. Count all the rows in one call.")
 
     def __add__(self, other: Self) -> Self:
-        return merge([self, other]) if isinstance(other, Result) else NotImplemented
+        return merge([self, other]) if isinstance(other, Result) else NotImplemented  # type: ignore[no-any-return]
 
     def __radd__(self, other: Literal[0]) -> Self:
         return self if type(other) is int and other == 0 else NotImplemented

@@ -48,7 +48,7 @@ class PerClass(Counted):
 
     def _position(self, label: Label) -> int:
         try:
-            return self._positions[label]
+            return self._positions[label]  # type: ignore[no-any-return]
         except (KeyError, TypeError):
             raise UnknownKey(label_rules.unknown(label, self._labels)) from None
 

@@ -75,7 +75,7 @@ class Comparison(Result):
 
     @property
     def method(self) -> str:
-        return self._outcome.method
+        return self._outcome.method  # type: ignore[no-any-return]
 
     @property
     def winner(self) -> str | None:

@@ -99,12 +99,12 @@ class Counts(Counted, ClassMetrics):
     def cost(self, *, fp: float, fn: float) -> float:
         """The total cost of the errors, given the cost of one of each kind."""
         check_costs(fp=fp, fn=fn)
-        return float(fp) * self.fp + float(fn) * self.fn
+        return float(fp) * self.fp + float(fn) * self.fn  # type: ignore[no-any-return]
 
     def constant_cost(self, *, fp: float, fn: float) -> float:
         """The cost of flagging nobody or of flagging everybody, whichever is less."""
         check_costs(fp=fp, fn=fn)
-        return min(float(fn) * self.support, float(fp) * (self.fp + self.tn))
+        return min(float(fn) * self.support, float(fp) * (self.fp + self.tn))  # type: ignore[no-any-return]
 
     def interval(
         self,

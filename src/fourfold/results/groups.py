@@ -94,7 +94,7 @@ class Groups(Result, Mapping[Label, Part], Generic[Part]):
 
     @property
     def _origin(self) -> Origin:  # type: ignore[override]
-        return self.overall._origin
+        return self.overall._origin  # type: ignore[no-any-return]
 
     def __getitem__(self, key: Label) -> Part:
         if (position := self._positions.get(key)) is None:

@@ -101,7 +101,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         if norms is None:
             return None
         unit = self.total or 1.0
-        return np.sqrt(four_counts(actual, predicted, (norms / unit) ** 2, len(self._labels))) * unit
+        return np.sqrt(four_counts(actual, predicted, (norms / unit) ** 2, len(self._labels))) * unit  # type: ignore[no-any-return]
 
     def _opposite(self, position: int) -> Label:
         return self._labels[1 - position] if len(self._classes) == 2 and position < 2 else None
@@ -137,7 +137,7 @@ class ConfusionMatrix(PerClass, MatrixMetrics):
         if normalize is None:
             return table
         with quietly():
-            return table / table.sum(axis=axes[normalize], keepdims=True)
+            return table / table.sum(axis=axes[normalize], keepdims=True)  # type: ignore[no-any-return]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(self.to_numpy(), dtype)

@@ -48,7 +48,7 @@ class Multilabel(PerClass):
     @property
     def hamming_loss(self) -> float:
         """The share of all (row, label) answers that are wrong."""
-        return self.metric(MatrixMetrics.error_rate, "micro")
+        return self.metric(MatrixMetrics.error_rate, "micro")  # type: ignore[no-any-return]
 
     def metric(
         self,

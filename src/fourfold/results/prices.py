@@ -56,4 +56,4 @@ class Prices:
     def of_constant_guesses(self, four: Array) -> Array:
         tp, fp, fn, tn = four
         extra = (self.costs - self.default * (self.actual != self.predicted)) * (tp + fn)[self.actual]
-        return self.default * (fp + tn) + np.bincount(self.predicted, extra, self.size)
+        return self.default * (fp + tn) + np.bincount(self.predicted, extra, self.size)  # type: ignore[no-any-return]

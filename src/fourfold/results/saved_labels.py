@@ -67,4 +67,4 @@ def _member(module: str, name: str, base: str | None, members: list[Any], member
         values = [(title, decode(value)) for title, value in members]
         mixin = {"int": int, "str": str, None: None}[base]
         _stand_ins[key] = Enum(name.rpartition(".")[2], values, module=module, qualname=name, type=mixin)
-    return _stand_ins[key][member]
+    return _stand_ins[key][member]  # type: ignore[no-any-return]

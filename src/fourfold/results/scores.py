@@ -75,7 +75,7 @@ class Scores(Result):
         return _AREAS[str(name)]
 
     def metric(self, metric: str) -> float:
-        return getattr(self, self._area(metric).name)
+        return getattr(self, self._area(metric).name)  # type: ignore[no-any-return]
 
     def interval(self, metric: str = "roc_auc", *, level: float = 0.95, independent: bool | None = None) -> Interval:
         from fourfold.stats import areas, distributions, interval

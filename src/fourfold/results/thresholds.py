@@ -147,7 +147,7 @@ class Goal:
 
 def _first_lowest(losses: Array) -> Array:
     lowest = losses.min(axis=-1, keepdims=True)
-    return (losses <= lowest + abs(lowest) * _TIED).argmax(axis=-1)
+    return (losses <= lowest + abs(lowest) * _TIED).argmax(axis=-1)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def cheapest(scores: Scores, fp: float, fn: float, prevalence: float | None) -> 
     # Lowering the threshold past a negative only adds cost, so only the positives' scores can be cheapest.
     def block_costs(start: int, stop: int) -> Array:
         hits, alarms = flagged_at(positives, negatives, start, stop)
-        return alarm * negatives.top(alarms) + miss * positives.below(len(positives.scores) - hits)
+        return alarm * negatives.top(alarms) + miss * positives.below(len(positives.scores) - hits)  # type: ignore[no-any-return]
 
     blocks = positives.over_blocks(lambda start, stop: (block_costs(start, stop).min(initial=np.inf), start, stop))
     lowest = min(miss * positives.total, *(block[0] for block in blocks)) * (1 + _TIED)

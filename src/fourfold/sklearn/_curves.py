@@ -67,7 +67,7 @@ def _with_infinity(scores: Array) -> Array:
 
 def _rate(counts: Array, lacking: str, name: str) -> Array:
     if total := counts.item(-1):
-        return counts / total
+        return counts / total  # type: ignore[no-any-return]
     warn_undefined(f"y_true has no {lacking}, so the {name} is undefined.")
     return np.full(len(counts), np.nan)
 

@@ -32,14 +32,14 @@ class Scorer:
             return self._area(estimator, X, y, sample_weight)
         matrix = single_label(y, estimator.predict(X), sample_weight)
         if "costs" in self.options:
-            return -matrix.cost(**self.options) / matrix.total
+            return -matrix.cost(**self.options) / matrix.total  # type: ignore[no-any-return]
         if self.average or (
             self.metric != "cost" and self.positive is None and find(self.metric, **self.options).whole
         ):
-            return self.sign * matrix.metric(self.metric, *filter(None, [self.average]), **self.options)  # type: ignore[call-overload]
+            return self.sign * matrix.metric(self.metric, *filter(None, [self.average]), **self.options)  # type: ignore[call-overload, no-any-return]
         counts = matrix._binary(self._positive(estimator, matrix.labels))
         if self.metric == "cost":
-            return -counts.cost(**self.options) / counts.total
+            return -counts.cost(**self.options) / counts.total  # type: ignore[no-any-return]
         return self.sign * counts.metric(self.metric, **self.options)
 
     def _positive(self, estimator: Any, present: tuple[Label, ...]) -> Label:

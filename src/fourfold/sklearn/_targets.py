@@ -73,7 +73,7 @@ def single_label(
     if sample_weight is None and (matrix := plain_matrix(y_true, y_pred)):
         return matrix
     columns = {names[0]: given(y_true, names[0]), names[1]: given(y_pred, names[1])}
-    return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)
+    return results_of(labelled(columns, weights_of(sample_weight)), 0, 2, ConfusionMatrix)  # type: ignore[no-any-return]
 
 
 def indicator_counts(actual: Any, predicted: Any, sample_weight: Any, columns: Any = None) -> tuple[Multilabel, Array]:

@@ -148,9 +148,9 @@ def as_numbers(value: Any, name: str) -> Array:
         except ValueError:
             value = np.array(value, object)
     if value.dtype.kind in "biu" or (value.dtype.kind == "f" and value.dtype.itemsize <= 8):
-        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+        return value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))  # type: ignore[no-any-return]
     if value.dtype.kind == "V" and np.can_cast(value.dtype, np.float32):
-        return value.astype(np.float32)
+        return value.astype(np.float32)  # type: ignore[no-any-return]
     items = [item if isinstance(item, float) else plain(item) for item in value.ravel().tolist()]
     for item in items:
         if item is not None and (not isinstance(item, Number) or isinstance(item, complex)):

@@ -38,7 +38,7 @@ def read(
         check_aligned(request.given)
         for module in {kind_of(type(column)) for column in columns}:
             if hasattr(module, "count") and (reading := module.count(request)):
-                return reading
+                return reading  # type: ignore[no-any-return]
         columns, shape = prepared(request, names)
         orders = [column.order for column in columns[: request.keys - request.by] if getattr(column, "order", None)]
     where = partial(row_name, shape) if positions else batches.nowhere

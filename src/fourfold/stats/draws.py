@@ -48,7 +48,7 @@ def _gamma_quantiles(shape: float) -> Array:
     logs = np.linspace(math.log(shape) - 12 / min(shape, 3) - 1, math.log(shape + 8 * math.sqrt(shape) + 12), 2000)
     density = np.exp(shape * logs - np.exp(logs) - math.lgamma(shape))
     below = density.cumsum() - density / 2
-    return np.exp(np.interp((np.arange(DRAWS) + 0.5) / DRAWS, below / below[-1], logs))
+    return np.exp(np.interp((np.arange(DRAWS) + 0.5) / DRAWS, below / below[-1], logs))  # type: ignore[no-any-return]
 
 
 def gammas(shape: float, cell: int) -> Array:

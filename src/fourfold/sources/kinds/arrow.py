@@ -25,7 +25,7 @@ def read(value: Any, numeric: bool) -> Array | Column | list[Any]:
         return np.stack(
             [read_arrays([array.child(k) for array in arrays], True) for k in range(arrays[0].n_children)], 1
         )
-    return read_arrays(arrays, numeric)
+    return read_arrays(arrays, numeric)  # type: ignore[no-any-return]
 
 
 def read_arrays(arrays: Sequence[Any], numeric: bool) -> Any:

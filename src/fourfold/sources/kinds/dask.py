@@ -36,7 +36,7 @@ def count(request: Request) -> Reading:
     while len(parts) > 1:
         fold = dask.delayed(partial(batches.folded, template))
         parts = [fold(parts[start : start + _FAN_IN]) for start in range(0, len(parts), _FAN_IN)]
-    return parts[0].compute()
+    return parts[0].compute()  # type: ignore[no-any-return]
 
 
 def _as_array(column: Any, arrays: Any) -> Any:
